@@ -56,3 +56,5 @@ class Turn:
     incidents: tuple[Incident, ...] = ()
     is_correction: bool = False
     model_error: str = ""
+    branch: str = ""
+    """The git branch, where the prompt speaks of "this branch"."""

@@ -2,6 +2,7 @@
 
 import re
 
+from memd.policy.private_text import without_private
 from memd.policy.secrets import masked_ends
 
 _NOTICES = "system-reminder|task-notification|local-command-[a-z]+|command-(?:name|message)|hook_prompt"
@@ -9,7 +10,6 @@ _NOTICES = "system-reminder|task-notification|local-command-[a-z]+|command-(?:na
 _REST = r"(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
 _OWN_BLOCK = re.compile(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
 _ANY_BLOCK = re.compile(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,200}})?>{_REST}")
-_PRIVATE_BLOCK = re.compile(rf"<(private)>{_REST}", re.IGNORECASE)
 # An injected entry that was copied out of its frame still ends in its label.
 _OWN_ENTRY = re.compile(
     r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$", re.MULTILINE
@@ -35,10 +35,6 @@ def own_words(text: str, *, notices: bool = True) -> str:
     """The text without what memd injected, and without the notices that hosts put into the user's turn."""
     text = (_ANY_BLOCK if notices else _OWN_BLOCK).sub("", text)
     return (_OWN_ENTRY.sub("", text) if ", id " in text else text).strip()
-
-
-def without_private(text: str) -> str:
-    return _PRIVATE_BLOCK.sub("", text)
 
 
 def keepable(text: str, chars: int) -> str:

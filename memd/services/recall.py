@@ -10,7 +10,8 @@ from memd.core.conversation import Conversation
 from memd.formats import frames
 from memd.policy import ranking
 from memd.policy.meaning import Vector
-from memd.policy.prompts import is_acknowledgement, own_words, without_private
+from memd.policy.private_text import without_private
+from memd.policy.prompts import is_acknowledgement, own_words
 from memd.policy.queries import prompt_parts
 from memd.policy.tokens import count_tokens
 from memd.services.capture import search_turns

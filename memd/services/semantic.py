@@ -16,7 +16,7 @@ from memd.core.protocols import Clock, Embedder
 from memd.core.settings import SemanticSettings, Settings
 from memd.policy import meaning
 from memd.policy.meaning import Vector
-from memd.policy.prompts import without_private
+from memd.policy.private_text import without_private
 from memd.policy.secrets import mask
 from memd.policy.tokens import count_tokens
 from memd.services.deadline import within
