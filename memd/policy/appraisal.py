@@ -13,12 +13,20 @@ _PASSING = re.compile(
 _HEDGED = re.compile(
     r"\b(?:maybe|perhaps|probably|seems?|apparently|i think|not sure)\b|也许|大概|好像|似乎|估计|不确定", re.IGNORECASE
 )
+_THIS_BRANCH = re.compile(
+    r"\b(?:on|in|for) (?:this|the current) (?:git |feature )?branch\b|\bthis branch only\b|(?:[这這][个個条]?|本|当前|此)分支",
+    re.IGNORECASE,
+)
 _CHARS_READ = 1000
 
 
 def is_passing(text: str) -> bool:
     """Tied to a moment or to one task."""
     return bool(_PASSING.search(text, 0, _CHARS_READ))
+
+
+def names_this_branch(text: str) -> bool:
+    return bool(_THIS_BRANCH.search(text))
 
 
 def priority(memory: Memory) -> Priority:
