@@ -12,7 +12,7 @@ from memd.policy.claims import Claim, Word, read
 from memd.policy.restatement import restates
 from memd.policy.terms import terms
 
-Relation = Literal["restates", "replaces", "conflicts", "distinct"]
+Relation = Literal["restates", "conflicts", "distinct"]
 
 # Longer texts hold several statements, and no single relation describes them.
 LONGEST_STATEMENT = 400
@@ -37,12 +37,11 @@ def relate(old: str, new: str) -> Relation:
         return "distinct"
     before, after = read(old), read(new)
     if _moves_the_project_off(before, after):
-        has_more = any(word.clause and word.clause not in before.reasons for word in before.having("affirmed"))
-        return "conflicts" if has_more else "replaces"
+        return "conflicts"
     if not before.words or not after.words or _about_different_things(before, after):
         return "distinct"
     if _retires(before, after):
-        return "replaces"
+        return "conflicts"
     return "conflicts" if _disagree(before, after) else "distinct"
 
 

@@ -101,10 +101,6 @@ def admit(context: Context, root: Root, draft: Memory, writer: Writer) -> Writte
         near = neighbours.nearest(root, draft)
         twin = neighbours.exact_twin(root, draft) or _restated(root, near, draft)
         near = [each for each in near if not twin or each.stored.memory.id != twin.memory.id]
-        if not twin and not draft.supersedes:
-            draft = replace(
-                draft, supersedes=tuple(each.stored.memory.id for each in near if _gives_way(root, each, writer))
-            )
         similar = [view(root, each.stored, score=each.similarity) for each in near[:_NEIGHBOURS_NAMED]]
 
         def answer(memory_id: str, path: object, outcome: Outcome) -> Written:
@@ -167,10 +163,6 @@ def _replaced(root: Root, draft: Memory) -> tuple[str, ...]:
 def _restated(root: Root, near: list[Neighbour], draft: Memory) -> Stored | None:
     restated = (each.stored for each in near if each.relation == "restates" and not draft.supersedes)
     return next((stored for stored in restated if root.find(stored.memory.id) == stored), None)
-
-
-def _gives_way(root: Root, neighbour: Neighbour, writer: Writer) -> bool:
-    return neighbour.relation == "replaces" and (writer.is_person or not root.protection(neighbour.stored))
 
 
 def _reinforce(root: Root, twin: Stored, draft: Memory, writer: Writer, now: datetime) -> None:

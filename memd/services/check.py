@@ -101,7 +101,7 @@ def _pairs(root: Root) -> Iterator[Finding]:
                 continue
             compared.add((older.file, newer.file))
             relation = relate(older.memory.text, newer.memory.text)
-            if relation in ("conflicts", "replaces"):
+            if relation == "conflicts":
                 yield _finding("contradiction", "error", newer.file, f"It contradicts {older.file}.", _KEEP_ONE)
             elif relation == "restates" and fingerprint(older.memory) != fingerprint(newer.memory):
                 yield _finding("duplicate", "warning", newer.file, f"It seems to restate {older.file}.", _KEEP_ONE)

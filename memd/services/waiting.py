@@ -13,7 +13,6 @@ from memd.store.root import Root
 
 _QUESTIONS: dict[Relation, str] = {
     "restates": "It seems to say the same as {}.",
-    "replaces": "It seems to replace {}.",
     "conflicts": "It may contradict {}.",
 }
 

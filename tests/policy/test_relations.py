@@ -88,7 +88,7 @@ BOTH_KEPT = [
         (*pair, relation)
         for relation, pairs in (
             ("restates", RESTATED),
-            ("replaces", REPLACED),
+            ("conflicts", REPLACED),
             ("conflicts", CONFLICTING),
             ("distinct", DISTINCT),
         )
