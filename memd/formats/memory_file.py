@@ -20,6 +20,8 @@ _HEADING = re.compile(r" {0,3}#[^\S\n]++([^\n]++)")
 _FENCE_OR_MARKER = re.compile(
     r"^(?:[ \t]*+(?:[-*+] |\d{1,3}[.)] )?(`{3,}+(?![^\n`]*+`)|~{3,}+)([^\n]*+)|<{7}(?: |$)|>{7} )", re.MULTILINE
 )
+_GIT_CONFLICT = re.compile(r"^<{7}(?: |$)(?>.*?^={7}$).*?^>{7}(?: |$)", re.MULTILINE | re.DOTALL)
+_OPENING_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _TRAILING_COMMENT = re.compile(r"(?<![ \t])[ \t]++#(?:[ \t][^\"'\r\n]*+)?$")
 _SAVE_AS_UTF8 = "Save it again with the encoding UTF-8 (in most editors, under Save As)."
 
@@ -141,6 +143,9 @@ def _front_matter(content: str) -> FrontMatter | None:
 
 
 def _refuse_conflict(content: str) -> None:
+    """Git writes all three markers, unindented and blind to fences. Only outside a fence is a stray one a leftover."""
+    if (opening := _OPENING_MARKER.search(content)) and _GIT_CONFLICT.match(content, opening.start()):
+        raise _conflict_at(content, opening.start())
     fence = ""
     for match in _FENCE_OR_MARKER.finditer(content):
         if fence:
@@ -149,10 +154,13 @@ def _refuse_conflict(content: str) -> None:
         elif match[1]:
             fence = match[1]
         else:
-            line = content.count("\n", 0, match.start()) + 1
-            raise FormatError(
-                f"Line {line} is a git conflict marker.", "Resolve the conflict, or put an example in a code fence."
-            )
+            raise _conflict_at(content, match.start())
+
+
+def _conflict_at(content: str, offset: int) -> FormatError:
+    line = content.count("\n", 0, offset) + 1
+    cure = "Resolve the conflict. If it is only an example, put a space before each marker."
+    return FormatError(f"Line {line} is a git conflict marker.", cure)
 
 
 def _fields(entries: list[Entry]) -> dict[str, Any]:

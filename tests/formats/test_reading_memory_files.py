@@ -51,7 +51,8 @@ def test_a_file_as_saved_reads_like_a_clean_one(content):
         "---\n注意：用 uv\n---\n不用 pip",
         "---\nhttps://example.com\n---\nThe docs.",
         "Heading\n=======\nText.",
-        "Like this:\n```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n```",
+        "Like this:\n```\n <<<<<<< HEAD\n a\n =======\n b\n >>>>>>> main\n```",
+        "Search for:\n```\n<<<<<<< HEAD\n```",
     ],
 )
 def test_a_note_without_front_matter_is_all_text(text):
@@ -149,6 +150,7 @@ def test_a_memory_holds_through_the_day_on_which_it_expires(day):
         (b"---\ntitle: a\n\nText.\n\n---\nMore.", "Line 4 is in the front matter"),
         (b"---\ntitle: a\npriority P0\n---\nText.", "Line 3 is in the front matter"),
         (b"```\na\n```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main", "Line 4 is a git conflict"),
+        (b"```\r\n<<<<<<< HEAD\r\na\r\n=======\r\nb\r\n>>>>>>> main\r\n```", "Line 2 is a git conflict"),
         (b"---\n<<<<<<< HEAD\ntitle: a\n=======\n>>>>>>> main\n---\nText.", "Line 2 is a git conflict"),
         pytest.param(b"a" * (limits.FILE_BYTES + 1), "file is larger", id="file"),
         pytest.param(b"a" * (limits.TEXT_CHARS + 1), "text is longer", id="text"),

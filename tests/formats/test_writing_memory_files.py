@@ -22,7 +22,7 @@ SYNTAX = (*"ab中 \n\t\\\"'#:,，、;[]{}()|>-*&~“\x85\u2028😀", ": ", " #",
 strings = made_of(*SYNTAX) | st.text(min_size=1, max_size=12)
 lists = st.lists(strings, max_size=3).map(tuple)
 moments = st.none() | st.datetimes().map(lambda moment: moment.replace(microsecond=0, tzinfo=UTC))
-FENCED = "Seen:\n```\n<<<<<<< HEAD\n=======\n>>>>>>> main\n```\n"
+FENCED = "Seen:\n```\n <<<<<<< HEAD\n =======\n >>>>>>> main\n```\n"
 texts = made_of("---\n", "title: x\n", "# Heading\n", "Text.\n", "\n", "\ufeff", FENCED).map(str.strip).filter(bool)
 memories = st.builds(
     Memory,
@@ -80,6 +80,8 @@ def test_a_yaml_parser_reads_the_same_values(memory):
 def test_an_unreadable_file_is_never_produced():
     with pytest.raises(FormatError, match="conflict"):
         render(Memory("m", "<<<<<<< HEAD"))
+    with pytest.raises(FormatError, match="conflict"):
+        render(Memory("m", FENCED.replace("\n ", "\n")))
     with pytest.raises(FormatError, match="no text"):
         edited("Text.", text="")
     with pytest.raises(InvalidError, match="`id`"):

@@ -94,10 +94,11 @@ def test_an_edit_outlives_a_removal(people, removal, shelf):
     assert "Friday" in two.files()[f"{shelf}/deploy.md"]
 
 
-def test_markers_from_a_pull_are_never_injected_and_go_to_a_person(people):
+@pytest.mark.parametrize("text", ["Deploy on {}.", "Deploy with:\n\n```sh\nship --on {}\n```"])
+def test_markers_from_a_pull_are_never_injected_and_go_to_a_person(people, text):
     one, two = people
     for person, day in ((one, "Tuesday"), (two, "Friday")):
-        person.call("edit", id="deploy", text=f"Deploy on {day}.")
+        person.call("edit", id="deploy", text=text.format(day))
     one.sync(push=True)
     two.git("commit", "-qam", "Edit")
     with pytest.raises(subprocess.CalledProcessError):
@@ -109,7 +110,7 @@ def test_markers_from_a_pull_are_never_injected_and_go_to_a_person(people):
     assert "middle of a merge" in result["todo"][0]
     assert two.git("rev-parse", "HEAD") == head
     [item] = two.call("review.list")["items"]
-    assert {item["memory"]["text"], item["others"][0]["text"]} == {"Deploy on Tuesday.", "Deploy on Friday."}
+    assert {item["memory"]["text"], item["others"][0]["text"]} == {text.format("Tuesday"), text.format("Friday")}
     two.git("commit", "-qm", "Merge")
     assert len(two.git("ls-files", ".memd/memories").split()) == 2
 
