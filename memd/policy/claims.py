@@ -1,60 +1,41 @@
-"""A memory read as clauses of words, each of which it affirms, denies or gives up."""
+"""A memory read as a heading and sentences of words, each of which it affirms, denies or gives up."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memd.policy import claim_wording as wording
-from memd.policy.terms import is_cjk, terms
-from memd.policy.vocabulary import CONCEPT, enriched_terms
+from memd.policy.stems import stem
+from memd.policy.terms import is_cjk
 
-Stance = Literal["affirmed", "denied", "abandoned"]
-WordKind = Literal["plain", "number", "name"]
-
-# Endings that the stemmer leaves, and that part "failure" from "fails" and "linter" from "lint".
-_DERIVED = re.compile(r"(?<=\w{4})(?:ur|er|or|ment)$")
+Stance = Literal["affirmed", "denied", "given up"]
+Kind = Literal["plain", "number", "name"]
 
 
 class Word(NamedTuple):
     key: str
-    concept: str  # Its glossary entry, or its root.
+    kind: Kind
     stance: Stance
     clause: int
-    kind: WordKind
-    in_subject: bool
-    acronym: bool
-    chosen: bool  # Follows "use", "with" or the like.
-
-    @property
-    def weight(self) -> float:
-        return 0.5 if is_cjk(self.key) else 1.0
+    role: str
+    """The class of the link that opens its phrase: "means", "place", "limit", or "" before any link."""
+    opens_phrase: bool
 
 
-@dataclass(frozen=True)
-class Claim:
+class Sentence(NamedTuple):
     words: tuple[Word, ...]
-    reasons: frozenset[int]  # The clauses that only say why.
-    known: frozenset[str]
-    scopes: frozenset[str]
-    announces_change: bool
-    sets_value: bool
-    names_choice: bool
-    retires_outright: bool
-    unsure: bool
+    conditions: frozenset[int]
+    """The clauses that say where the sentence holds."""
 
-    def having(self, stance: Stance) -> list[Word]:
-        return [word for word in self.words if word.stance == stance]
+    def keys(self, *stances: Stance) -> list[str]:
+        return [word.key for word in self.words if not stances or word.stance in stances]
 
-    def lacks(self, words: Iterable[Word]) -> list[Word]:
-        """Those of the words that this claim has in no form. Two names for like things are still two names."""
-        return [word for word in words if (word.concept if word.kind == "plain" else word.key) not in self.known]
 
-    @property
-    def subject(self) -> list[Word]:
-        return [word for word in self.words if word.in_subject and word.stance != "abandoned"]
+class Claim(NamedTuple):
+    heading: tuple[str, ...]
+    sentences: tuple[Sentence, ...]
+    """Those that assert something, without their reasons."""
 
 
 def _normal(text: str) -> str:
@@ -71,75 +52,78 @@ def split_clauses(text: str) -> list[str]:
 @lru_cache(maxsize=256)
 def read(text: str) -> Claim:
     text = wording.PULL_REQUEST.sub("pr", _normal(text))
-    clauses = split_clauses(text)
+    start = _body_start(text)
+    parts = (part for part in wording.SENTENCE_END.split(text[start:]) if not wording.HEDGE.search(part))
+    sentences = (_sentence(wording.REASON.split(part)[0]) for part in parts)
+    return Claim(tuple(re.findall(r"\w+", text[:start].lower())), tuple(each for each in sentences if each.words))
+
+
+def _body_start(text: str) -> int:
+    """Headings and lead-ins run to the last colon before a sentence ends. News of a change is no heading."""
+    start = 0
+    for match in wording.HEADING_END.finditer(text):
+        lead = text[start : match.end()]
+        if re.search(r"[.!?] |[;。]", lead) or wording.CHANGE.search(lead):
+            break
+        if match["end"] and text[match.end() :].strip():
+            start = match.end()
+    return start
+
+
+def _sentence(text: str) -> Sentence:
+    clauses = split_clauses(text.replace(" + ", ", ").replace("**", ""))
     words: list[Word] = []
     for number, clause in enumerate(clauses):
-        words += _words(clause, number, has_subject=any(w.in_subject and w.stance != "abandoned" for w in words))
-    names_choice = bool(wording.NAMES_CHOICE.search(text))
-    return Claim(
-        words=tuple(words),
-        reasons=frozenset(number for number, clause in enumerate(clauses) if wording.REASON.match(clause)),
-        known=frozenset(form for word in words for form in (word.key, word.concept)),
-        scopes=frozenset(wording.SCOPE_NAMES[name] for name in wording.SCOPE.findall(text.lower())),
-        announces_change=bool(wording.CHANGE.search(text)),
-        sets_value=names_choice or bool(wording.SETS_VALUE.search(text)),
-        names_choice=names_choice,
-        retires_outright=bool(wording.OUTRIGHT.search(text)),
-        unsure=bool(wording.UNSURE.search(text)),
+        found = _words(clause, number)
+        # A bare item goes on with the list before it: "never use X, Y" denies both.
+        if words and words[-1].stance == "denied" and len(found) == 1 and not found[0].role:
+            found = [found[0]._replace(stance="denied")]
+        words += found
+    return Sentence(
+        tuple(words),
+        frozenset(number for number, clause in enumerate(clauses) if wording.CONDITION.match(clause)),
     )
 
 
-def _covered(matches: Iterable[re.Match[str] | None], group: int = 0) -> set[int]:
-    return {at for match in matches if match for at in range(*match.span(group))}
-
-
-def _subject_positions(clause: str, has_subject: bool) -> set[int]:
-    if has_subject or wording.NO_SUBJECT.match(clause) or wording.SUCCESSOR_FIRST.search(clause):
-        return set()
-    predicate = wording.PREDICATE.search(clause)
-    # With no known verb, the opening is the best guess at the subject.
-    return set(range(predicate.start() if predicate else len(clause) // 2))
-
-
-@lru_cache(maxsize=8192)
-def _concept(piece: str) -> str:
-    last = enriched_terms(piece)[-1:]
-    return last[0] if last and last[0][0] == CONCEPT else ""
-
-
-def _words(clause: str, number: int, has_subject: bool) -> list[Word]:
-    changes = _covered(wording.CHANGE.finditer(clause))
-    abandoned = _covered((pattern.search(clause) for pattern in wording.ABANDONING), 1) if changes else set()
-    negations, bans = _covered(wording.NEGATION.finditer(clause)), _covered(wording.BAN.finditer(clause))
-    denied_from = min(negations, default=0 if bans else len(clause))
-    grammar = changes | negations | bans
-    quantities = _covered(wording.QUANTITY.finditer(clause))
-    limits = _covered((match for limit in wording.LIMITS for match in limit.finditer(clause)), 1)
-    # "No longer use X for Y" gives up X, and only for Y.
-    if abandoned and min(abandoned) not in limits:
-        abandoned -= limits
-    subject = (limits | _subject_positions(clause, has_subject)) - quantities
-    has_chinese = any(map(is_cjk, clause))
-    words = []
-    for match in wording.TOKEN.finditer(clause):
-        token, at = wording.SAME_WORD.get(match[0].lower(), match[0]), match.start()
-        plain = token.replace("-", "").replace("'", "").isalpha() and token[0] != "-"
-        stems = terms(token)
-        if plain and (not stems or at in grammar or token.lower() in wording.FUNCTION_WORDS):
-            continue
-        key = stems[0] if plain else token.lower().rstrip("/")
-        kind: WordKind = "plain"
-        if is_cjk(token):
-            concept = _concept(clause[at : at + 2]) or _concept(clause[max(at - 1, 0) : at + 1])
-        else:
-            concept = _concept(token) if token.isalpha() else ""
-            cased = token if at else token[1:]
-            if not plain or cased != cased.lower() or (has_chinese and not concept) or clause[at - 1 : at] == "`":
-                kind = "name"
-        if token[0].isdigit() or at in quantities:
-            kind = "number"
-        stance: Stance = "abandoned" if at in abandoned else "denied" if at >= denied_from else "affirmed"
-        chosen = bool(wording.CHOICE.search(clause, max(at - 14, 0), at))
-        concept = concept or (_DERIVED.sub("", key) if kind == "plain" else key)
-        words.append(Word(key, concept, stance, number, kind, at in subject, plain and token.isupper(), chosen))
+def _words(clause: str, number: int) -> list[Word]:
+    ban = wording.BAN.search(clause)
+    given_up, announcing = _change(clause)
+    words: list[Word] = []
+    denied, role, opens_phrase = bool(ban), "", True
+    for match in wording.TOKEN.finditer(clause, 0, ban.start() if ban else len(clause)):
+        at, is_limit = match.start(), match.lastgroup == "limit"
+        if match.lastgroup == "negation":
+            denied = True
+            # "We have not moved from X" gives nothing up, where "no longer X" does.
+            given_up = given_up if at in announcing or at > given_up.start else range(0)
+        elif match.lastgroup in ("means", "place"):
+            role, opens_phrase = match.lastgroup, True
+        elif match.lastgroup != "filler" and at not in announcing:
+            stance: Stance = "given up" if at in given_up else "denied" if denied else "affirmed"
+            role = "limit" if is_limit else role
+            words.append(Word(*_key_and_kind(match[0], clause), stance, number, role, opens_phrase or is_limit))
+            opens_phrase = False
     return words
+
+
+def _change(clause: str) -> tuple[range, set[int]]:
+    """The positions of what the clause gives up, and of the words that announce it."""
+    for pattern in wording.GIVING_UP:
+        if match := pattern.search(clause):
+            groups = [range(*match.span(group + 1)) for group in range(pattern.groups)]
+            return groups[-1], set(range(*match.span())).difference(*groups)
+    return range(0), set()
+
+
+def _key_and_kind(token: str, clause: str) -> tuple[str, Kind]:
+    key = token.strip("`").lower()
+    key = wording.NUMBER_WORDS.get(key, key)
+    if key[:1].isdigit():
+        return key, "number"
+    if is_cjk(token):
+        return key, "plain"
+    is_word = token.replace("-", "").replace("'", "").isalpha() and token[0] != "-"
+    cased = token[1:] if clause.startswith(token) else token
+    # Amid Chinese, a word in Latin letters names something.
+    is_name = not is_word or cased != cased.lower() or any(map(is_cjk, clause))
+    return stem(key) if key.isalpha() else key, "name" if is_name else "plain"

@@ -1,24 +1,36 @@
-"""How a new memory stands to an old one.
+"""How two memories relate.
 
-Both "restates" and "replaces" put a memory out of sight, so they need plain evidence; doubt gives "conflicts".
+A restatement is merged, and a conflict puts a question to the user and fails `memd check`. Both need plain evidence, so
+doubt gives "distinct". No relation retires a memory.
 """
 
-import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Literal
 
-from memd.policy.claims import Claim, Word, read
+from memd.core.memory import Memory
+from memd.policy.claims import Claim, Sentence, Word, read
 from memd.policy.restatement import restates
-from memd.policy.terms import terms
+from memd.policy.terms import is_cjk, terms
 
 Relation = Literal["restates", "conflicts", "distinct"]
 
 # Longer texts hold several statements, and no single relation describes them.
 LONGEST_STATEMENT = 400
-# In weighted words. Chinese fits a paragraph into that length, and two paragraphs share many words by chance.
-_PARAGRAPH = 30
-_WHOLE_PROJECT = frozenset(terms("project repo repository codebase team 项目 仓库 团队"))
+# To name one of these, or a bare link, is to name no part of the project.
+_NO_PART = frozenset(
+    read("project repo repository codebase team everything all for as 项目 仓库 团队").sentences[0].keys()
+)
+
+
+def relate_memories(old: Memory, new: Memory) -> Relation:
+    return "distinct" if stand_apart(old, new) else relate(old.text, new.text)
+
+
+def stand_apart(one: Memory, other: Memory) -> bool:
+    """Whatever they say: each holds on a branch of its own, or their author listed them side by side in one file."""
+    one_file = one.source == other.source == "imported" and one.origin == other.origin != ""
+    return one_file or one.branch != other.branch
 
 
 def says_the_same(old: str, new: str) -> bool:
@@ -26,8 +38,13 @@ def says_the_same(old: str, new: str) -> bool:
 
 
 def covers(old: str, new: str) -> bool:
-    """Whether the old text has every word of the new one, and does not disagree with it."""
-    return set(terms(new)) <= set(terms(old)) and relate(old, new) in ("restates", "distinct")
+    """Whether the old text has every word of the new one, and takes the same stand on each."""
+    if not set(terms(new)) <= set(terms(old)):
+        return False
+    if max(len(old), len(new)) > LONGEST_STATEMENT:
+        return True
+    before, after = _affirmed(read(old)), _affirmed(read(new))
+    return not (_rejected(read(old)) & after or _rejected(read(new)) & before) and relate(old, new) != "conflicts"
 
 
 def relate(old: str, new: str) -> Relation:
@@ -35,197 +52,134 @@ def relate(old: str, new: str) -> Relation:
         return "restates"
     if max(len(old), len(new)) > LONGEST_STATEMENT:
         return "distinct"
-    before, after = read(old), read(new)
-    if _moves_the_project_off(before, after):
-        return "conflicts"
-    if not before.words or not after.words or _about_different_things(before, after):
-        return "distinct"
-    if _retires(before, after):
-        return "conflicts"
-    return "conflicts" if _disagree(before, after) else "distinct"
+    return "conflicts" if _conflict(read(old), read(new)) else "distinct"
 
 
-def _weight(words: Sequence[Word]) -> float:
-    return sum(word.weight for word in words)
-
-
-def _share(words: Sequence[Word], other: Claim) -> float:
-    """How much of these words the other statement has."""
-    return 1 - _weight(other.lacks(words)) / _weight(words) if words else 0.0
-
-
-def _keys(words: Sequence[Word]) -> set[str]:
-    return {word.key for word in words}
-
-
-def _about_different_things(old: Claim, new: Claim) -> bool:
-    if old.scopes - new.scopes and new.scopes - old.scopes:
+def _conflict(old: Claim, new: Claim) -> bool:
+    if not old.sentences or not new.sentences or (old.heading and new.heading and old.heading != new.heading):
+        return False
+    if _gives_up_choice(old, new) or _gives_up_choice(new, old):
         return True
-    only_old, only_new = new.lacks(old.subject), old.lacks(new.subject)
-    if not only_old or not only_new:
+    # A heading may narrow its rule or, like "Prohibitions", reverse it.
+    if old.heading != new.heading:
         return False
-    # Subjects also differ when they are only reworded. Two things are told apart by rival words in the same place.
-    if all(any(word.kind != "plain" for word in words) for words in (only_old, only_new)):
+    # A sentence leans on those before it, so two are compared only after the same lead.
+    parting = next((pair for pair in zip(old.sentences, new.sentences, strict=False) if pair[0] != pair[1]), None)
+    if parting and (_opposite(*parting) or _one_value_differs(*parting, listed=bool(old.heading))):
         return True
-    if _surroundings(only_old, old) & _surroundings(only_new, new):
-        return True
-    if _given_up(old, new):
-        return False
-    if only_old[0] == old.subject[0] and only_new[0] == new.subject[0] and old.subject[-1].key == new.subject[-1].key:
-        return True
-    return max(_share(old.subject, new), _share(new.subject, old)) < 0.5
-
-
-def _surroundings(words: Sequence[Word], claim: Claim) -> set[tuple[str, str]]:
-    wanted = set(words)
-    pairs = list(pairwise(claim.words))
-    return {("before", right.key) for left, right in pairs if left in wanted} | {
-        ("after", left.key) for left, right in pairs if right in wanted
-    }
-
-
-def _rejected(claim: Claim) -> list[Word]:
-    """Beside news of a change, "don't use X" gives X up as well."""
-    return claim.having("abandoned") or (claim.having("denied") if claim.announces_change and not claim.unsure else [])
-
-
-def _given_up(old: Claim, new: Claim) -> list[Word]:
-    """The old statement's words that the new one abandons."""
-    abandoned = _keys(_rejected(new)) - _keys(new.having("affirmed")) - _keys(old.having("denied"))
-    return [word for word in old.having("affirmed") if word.key in abandoned]
-
-
-def _moves_the_project_off(old: Claim, new: Claim) -> bool:
-    """ "We moved from X to Y" names no part of the project, so it retires a statement whose point is to use X."""
-    abandoned = new.having("abandoned")
-    if len(abandoned) != 1 or new.unsure or old.unsure or new.scopes or old.scopes or old.having("abandoned"):
-        return False
-    [tool] = abandoned
-    rest = [
-        word for word in new.words if word.clause <= tool.clause and word != tool and word.key not in _WHOLE_PROJECT
-    ]
-    if len(rest) != 1 or rest[0].in_subject or not old.lacks(rest) or tool.key in _keys(new.having("affirmed")):
-        return False
-    opening = [word for word in old.words if word.clause == 0]
-    if not any(word.key == tool.key and word.chosen and word.stance == "affirmed" for word in opening):
-        return False
-    # A path, a number or a longer statement says something that outlives the tool.
-    purpose = [word for word in opening if word.key != tool.key]
-    return all(word.key.isalpha() for word in purpose) and _weight(purpose) <= 3
-
-
-def _retires(old: Claim, new: Claim) -> bool:
-    if new.unsure or old.unsure or old.having("abandoned") or new.scopes - old.scopes:
-        return False
-    # A subject that the old claim lacks may be another part of the project.
-    if old.lacks(new.subject):
-        return False
-    # A name in the old subject marks a part of its own; an acronym such as ORM only says what the choice is for.
-    if any(word.kind != "plain" and not word.acronym for word in new.lacks(old.subject)) or _says_more(old, new):
-        return False
-    return _abandons_its_choice(old, new) or (not _given_up(old, new) and _sets_its_value(old, new))
-
-
-def _says_more(old: Claim, new: Claim) -> bool:
-    """Whether a further clause of the old statement would be lost with it."""
-    clauses: dict[int, list[Word]] = {}
-    for word in old.having("affirmed"):
-        if word.clause not in old.reasons:
-            clauses.setdefault(word.clause, []).append(word)
-    return len(clauses) > 1 and any(_share(words, new) < 0.5 for words in clauses.values())
-
-
-def _abandons_its_choice(old: Claim, new: Claim) -> bool:
-    given_up = [word for word in _given_up(old, new) if not word.in_subject and word.clause not in old.reasons]
-    abandoned = _rejected(new)
-    if not given_up or any(word.kind != "plain" for word in old.lacks(abandoned)):
-        return False
-    # "No longer use pnpm workspaces" gives up less than pnpm.
-    if old.lacks(abandoned[-1:]) or (_share(abandoned, old) < 0.5 and all(word.kind == "plain" for word in given_up)):
-        return False
-    adopted = [word for word in new.having("affirmed") if not word.in_subject and word.clause not in new.reasons]
-    if adopted and not old.lacks(adopted) and not _keys(adopted) & _keys(old.having("denied")):
-        return False
-    stated = [word for word in old.having("affirmed") if word.clause not in old.reasons]
-    rest = new.lacks([word for word in stated if not word.in_subject])
-    if any(word.kind != "plain" for word in rest):
-        return False
-    chosen = any(word.chosen for word in given_up)
-    if _weight(rest) > (3 if chosen else 1):
-        return False
-    if old.scopes == new.scopes and (_share(old.subject, new) >= 0.5 or _share(stated, new) >= 0.6):
-        return True
-    # "We moved from X to Y" names no subject, so it holds wherever X was the choice, short of a named part.
-    if not chosen or old.scopes or new.subject:
-        return False
-    return _weight(old.subject) <= 2 if new.retires_outright else not old.subject and _weight(old.lacks(adopted)) <= 2
-
-
-def _sets_its_value(old: Claim, new: Claim) -> bool:
-    """ "The port is now 81": nothing is named as abandoned, so all but the value must match."""
-    if not new.sets_value or not old.subject or new.lacks(old.subject) or old.scopes != new.scopes:
-        return False
-    was, now = new.lacks(old.having("affirmed")), old.lacks(new.having("affirmed"))
-    if not was or not now or _weight(was) > 2 or _weight(now) > 3 or _share(old.words, new) < 0.4:
-        return False
-    kinds = {word.kind for word in was}
-    if "plain" not in kinds and kinds == {word.kind for word in now}:
-        return True
-    return new.names_choice and _weight(was) <= 1 and was[0].chosen and any(word.chosen for word in now)
-
-
-def _disagree(old: Claim, new: Claim) -> bool:
-    old_share, new_share = _share(old.words, new), _share(new.words, old)
-    if min(_weight(old.words), _weight(new.words)) > _PARAGRAPH and min(old_share, new_share) < 0.75:
-        return False
-    given_up = _given_up(old, new)
-    if any(word.kind != "plain" or word.chosen for word in given_up) and old_share >= 0.2:
-        return True
-    if (given_up and old_share >= 0.4) or _opposed(old, new) or _opposed(new, old):
-        return True
-    was, now = new.lacks(_stated(old)), old.lacks(_stated(new))
-    if not was or not now:
-        return False
-    same_subject = any(
-        _weight(one.subject) >= 1 and _share(one.subject, other) >= 0.75 for one, other in ((old, new), (new, old))
+    # A first sentence leans on nothing, and holds against every sentence of the other.
+    return any(
+        _opposite(one.sentences[0], sentence) or _bans_choice(one.sentences[0], sentence)
+        for one, other in ((old, new), (new, old))
+        for sentence in other.sentences
     )
-    if new.announces_change:
-        return old_share >= 0.4 or (same_subject and old_share >= 0.2)
-    if _numbered_series(was, now) or min(old_share, new_share) < 0.25:
+
+
+def _affirmed(claim: Claim) -> set[str]:
+    return {key for sentence in claim.sentences for key in sentence.keys("affirmed")}
+
+
+def _rejected(claim: Claim) -> set[str]:
+    return {key for sentence in claim.sentences for key in sentence.keys("denied", "given up")} - _affirmed(claim)
+
+
+def _opposite(one: Sentence, other: Sentence) -> bool:
+    """The same statement, affirmed and denied; or "X, not Y" against "Y, not X"."""
+    mine, theirs = (set(sentence.keys("denied", "given up")) for sentence in (one, other))
+    if mine and theirs:
+        return mine.isdisjoint(theirs) and sorted(one.keys()) == sorted(other.keys())
+    return mine != theirs and one.keys() == other.keys()
+
+
+def _bans_choice(ban: Sentence, choice: Sentence) -> bool:
+    """A ban on a means that has no limit ("never use X"), against any use of it."""
+    is_outright = all(word.stance == "denied" and word.role == "means" for word in ban.words)
+    return is_outright and _chooses(choice, set(ban.keys()))
+
+
+def _one_value_differs(one: Sentence, other: Sentence, *, listed: bool) -> bool:
+    """The same sentence but for one number, or for the one thing that it chooses.
+
+    Only a number counts in what is listed under a heading, which may be a list of options or of bans.
+    """
+    start = _alike(one.words, other.words)
+    end = _alike(one.words[start:][::-1], other.words[start:][::-1])
+    was, now = (sentence.words[start : len(sentence.words) - end] for sentence in (one, other))
+    before, after = one.words[:start], one.words[len(one.words) - end :]
+    if not _keys([*before, *after]) or len(was) != 1 or len(now) != 1 or was[0].stance != now[0].stance:
         return False
-    rival_kinds = {word.kind for word in was} & {word.kind for word in now}
-    if rival_kinds - {"plain"}:
-        return max(old_share, new_share) >= (0.33 if same_subject or "number" in rival_kinds else 0.5)
-    if _same_values(old, new):
+    if was[0].clause in one.conditions or was[0].role == "limit":
+        return False  # The two hold in different cases.
+    if was[0].kind == now[0].kind == "number":
+        return not _is_subject(was[0], before, after)
+    return not listed and all(_is_sole_choice(word, before, after) for word in (*was, *now))
+
+
+def _is_subject(number: Word, before: Sequence[Word], after: Sequence[Word]) -> bool:
+    """As in "step 2 is optional" and "404 means missing", but not in "4 spaces"."""
+    if number.role or not after:
         return False
-    # With no name or number to compare, only a small swap in a matching frame is a change of value.
-    return min(old_share, new_share) >= (0.4 if same_subject else 0.5) and max(_weight(was), _weight(now)) <= 3
+    return after[0].role == "place" or (not before and len(after) > 1)
 
 
-def _stated(claim: Claim) -> list[Word]:
-    """What it affirms, and its limits ("no more than 5"); or, if it only forbids, what it forbids."""
-    denied = claim.having("denied")
-    if all(word.in_subject for word in claim.having("affirmed")):
-        return claim.having("affirmed") + denied
-    return claim.having("affirmed") + [word for word in denied if word.kind == "number"]
+def _alike(one: Sequence[Word], other: Sequence[Word]) -> int:
+    """How many words the two begin with in common."""
+    pairs = zip(one, other, strict=False)
+    return len(list(takewhile(lambda pair: (pair[0].key, pair[0].stance) == (pair[1].key, pair[1].stance), pairs)))
 
 
-def _same_values(old: Claim, new: Claim) -> bool:
-    values = [word for word in old.having("affirmed") if word.kind != "plain" and not word.in_subject]
-    return bool(values) and not new.lacks(values)
+def _is_sole_choice(word: Word, before: Sequence[Word], after: Sequence[Word]) -> bool:
+    """Two bans can both hold, and so can two uses of one means ("use tabs in Go", "use tabs in C")."""
+    if word.stance != "affirmed" or not word.opens_phrase or any(each.role == "means" for each in before):
+        return False
+    if word.role == "means":
+        # It must be the whole phrase: "use short names" and "use clear names" only describe.
+        return not after or after[0].opens_phrase or is_cjk(after[0].key)
+    return word.role == "place" and word.kind == "name" and not after
 
 
-def _opposed(affirming: Claim, denying: Claim) -> bool:
-    denied = denying.having("denied")
-    claimed = (
-        _keys(affirming.having("affirmed")) - _keys(affirming.having("denied")) - _keys(denying.having("affirmed"))
+def _gives_up_choice(chooser: Claim, changer: Claim) -> bool:
+    """One gives up, for the same part of the project, what the other chooses."""
+    for change in changer.sentences:
+        given_up = set(change.keys("given up")) - _affirmed(changer)
+        if not given_up:
+            continue
+        clauses = change.conditions | {word.clause for word in change.words if word.stance == "given up"}
+        rest = [word for word in change.words if word.clause in clauses and word.stance != "given up"]
+        successor = _successor(rest, change)
+        # One that knows of the successor already tells how the two stand.
+        if successor and successor <= _affirmed(chooser):
+            continue
+        part = _keys(rest) - successor
+        if any(
+            _chooses(each, given_up) and _same_part(_keys(each.words) - given_up, part) for each in chooser.sentences
+        ):
+            return True
+    return False
+
+
+def _keys(words: Iterable[Word]) -> set[str]:
+    return {word.key for word in words} - _NO_PART
+
+
+def _successor(words: Sequence[Word], change: Sentence) -> set[str]:
+    """The first phrase that names a choice: "to bun", "use bun"."""
+    linked = [word for word in words if word.role in ("means", "place") and word.clause not in change.conditions]
+    return _keys([*linked[:1], *takewhile(lambda word: not word.opens_phrase, linked[1:])])
+
+
+def _chooses(sentence: Sentence, keys: set[str]) -> bool:
+    """Whether it names these as its means or place, or as an item of a list, and does not merely mention them."""
+    clauses = [word.clause for word in sentence.words]
+    return keys <= set(sentence.keys("affirmed")) and any(
+        (word.role == "means" and word.opens_phrase)
+        or (word.role in ("means", "place") and word.kind != "plain")
+        or clauses.count(word.clause) == 1
+        for word in sentence.words
+        if word.key in keys and word.clause not in sentence.conditions
     )
-    clash = [word for word in denied if word.key in claimed]
-    return bool(clash) and _weight(clash) > 0.6 * _weight(denied) and _share(affirming.words, denying) >= 0.5
 
 
-def _numbered_series(was: Sequence[Word], now: Sequence[Word]) -> bool:
-    def patterns(words: Sequence[Word]) -> set[str]:
-        return {re.sub(r"\d+", "0", word.key) for word in words if word.kind == "name"}
-
-    return len(was) > 1 and bool(patterns(was) & patterns(now))
+def _same_part(chosen_for: set[str], given_up_for: set[str]) -> bool:
+    """A change that names no part holds everywhere. One that does is an exception to a rule that names none."""
+    return given_up_for <= chosen_for or (bool(chosen_for) and chosen_for <= given_up_for)

@@ -9,7 +9,7 @@ from memd.core.errors import FormatError, NotFoundError
 from memd.core.stored import Stored
 from memd.policy import secrets
 from memd.policy.admission import fingerprint
-from memd.policy.relations import relate
+from memd.policy.relations import relate_memories, stand_apart
 from memd.services import neighbours, stale, versioning
 from memd.services.context import Context
 from memd.store.folder import ARCHIVE, MEMORIES, Survey
@@ -92,15 +92,16 @@ def _pairs(root: Root) -> Iterator[Finding]:
     first_to_say: dict[str, Stored] = {}
     compared: set[tuple[str, str]] = set()
     for stored in _live(root):
-        if (first := first_to_say.setdefault(fingerprint(stored.memory), stored)) is not stored:
+        first = first_to_say.setdefault(fingerprint(stored.memory), stored)
+        if first is not stored and not stand_apart(first.memory, stored.memory):
             yield _finding("duplicate", "error", stored.file, f"It repeats {first.file}.", _KEEP_ONE)
             continue
         for near in neighbours.nearest(root, stored.memory):
             older, newer = sorted((stored, near.stored), key=lambda each: (each.changed, each.file))
-            if (older.file, newer.file) in compared or older.memory.branch != newer.memory.branch:
+            if (older.file, newer.file) in compared:
                 continue
             compared.add((older.file, newer.file))
-            relation = relate(older.memory.text, newer.memory.text)
+            relation = relate_memories(older.memory, newer.memory)
             if relation == "conflicts":
                 yield _finding("contradiction", "error", newer.file, f"It contradicts {older.file}.", _KEEP_ONE)
             elif relation == "restates" and fingerprint(older.memory) != fingerprint(newer.memory):

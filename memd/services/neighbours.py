@@ -6,7 +6,7 @@ from memd.core.memory import Memory
 from memd.core.stored import Pending, Stored
 from memd.policy import admission
 from memd.policy.bm25 import memory_terms, query_weights
-from memd.policy.relations import Relation, relate, says_the_same
+from memd.policy.relations import Relation, relate_memories, says_the_same
 from memd.policy.vocabulary import prior_weight
 from memd.services.retrieval import corpus_of
 from memd.store.root import Root
@@ -42,12 +42,7 @@ def nearest(root: Root, draft: Memory) -> list[Neighbour]:
 
     scored = [(admission.similarity({*own}, {*theirs}, weight), stored) for stored, theirs in others.items()]
     return [
-        # What holds on one branch says nothing against what holds on another.
-        Neighbour(
-            stored,
-            score,
-            relate(stored.memory.text, draft.text) if stored.memory.branch == draft.branch else "distinct",
-        )
+        Neighbour(stored, score, relate_memories(stored.memory, draft))
         for score, stored in sorted(scored, key=lambda pair: -pair[0])[:_COMPARED]
         if score >= _LEAST_SIMILARITY
     ]

@@ -11,7 +11,7 @@ from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Stored
 from memd.core.usage import Entry
 from memd.policy import lifecycle
-from memd.policy.relations import relate
+from memd.policy.relations import relate_memories
 from memd.services import neighbours, waiting
 from memd.services.context import Context
 from memd.services.retrieval import Query, ranked
@@ -78,11 +78,7 @@ def compare_new(context: Context, root: Root) -> bool:
             break
         for near in () if stored.retired else neighbours.nearest(root, stored.memory):
             older, newer = sorted((stored, near.stored), key=lambda each: (each.changed, each.file))
-            relation = (
-                relate(older.memory.text, newer.memory.text)
-                if older.memory.branch == newer.memory.branch
-                else "distinct"
-            )
+            relation = relate_memories(older.memory, newer.memory)
             if relation == "restates" and lifecycle.is_pinned_or_handwritten(older.memory):
                 older, newer = newer, older  # Approval keeps the first by default, and that must be the person's.
             if relation != "distinct":

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from memd.policy.relations import relate
+from memd.core.memory import Memory
+from memd.policy.relations import covers, relate, relate_memories
 
 RESTATED = [
     ("Never force-push to a shared branch.", "Please don't force-push to a shared branch"),
@@ -11,7 +12,7 @@ RESTATED = [
     ("提交之前必须执行 make lint。", "提交前运行 make lint"),
     ("禁止使用全局变量。", "不要用全局变量"),
 ]
-REPLACED = [
+CHANGED = [
     ("Use pnpm to install packages.", "We moved from pnpm to bun."),
     ("Format Python with black.", "Format Python with ruff instead of black."),
     ("The metrics port is 9100.", "The metrics port is now 9200."),
@@ -22,12 +23,24 @@ REPLACED = [
     ("代码托管在 GitLab。", "代码托管从 GitLab 迁到 Gitea 了。"),
     ("构建用 Maven。", "构建不再用 Maven。"),
     ("模板引擎用 Velocity。", "模板引擎改用 Thymeleaf，Velocity 别再用了。"),
-    ("Lint with flake8.", "Ruff has replaced flake8 as the linter."),
+    ("Lint with flake8.", "Ruff has replaced flake8."),
+    ("Use pnpm for everything, because npm rewrites the lock file.", "We moved from pnpm to bun."),
+    ("Bundle the assets with webpack.", "The project has migrated from webpack to Vite."),
+    ("Keep fixtures small. Use faker.", "I changed my mind about faker, we use mimesis now."),
+    ("The timeout is 30 seconds.", "The timeout was raised from 30 to 60 seconds."),
+    ("日志用 log4j 输出。", "我们从 log4j 换成 logback 了。"),
+    ("前端：Vue + Vuex + Vite。", "状态库已切换：从 Vuex 换到 Pinia。"),
+    ("镜像放在 Harbor。", "Harbor 已下线。"),
 ]
 CONFLICTING = [
     ("The metrics port is 9100.", "The metrics port is 9200."),
     ("Commit the lockfile.", "Do not commit the lockfile."),
     ("Indent with tabs.", "Indent with spaces."),
+    ("Use tabs for indentation.", "Use spaces for indentation."),
+    ("Use yarn, not npm.", "Use npm, not yarn."),
+    ("Use yarn for installs.", "From now on, don't use yarn."),
+    ("Style: Wrap lines at 80 columns.", "Style: Wrap lines at 100 columns."),
+    ("用中文回复。", "用英文回复。"),
     ("日志保留 7 天。", "日志保留 30 天。"),
     ("可以直接推送主干。", "不可以直接推送主干。"),
 ]
@@ -38,6 +51,28 @@ DISTINCT = [
     ("The mail worker uses Redis.", "The image worker moved from Redis to SQS."),
     ("图片服务的超时是 3 秒。", "邮件服务的超时改为 9 秒。"),
     ("", "Use tabs."),
+    ("Search job: `jobs/search.py`", "Export job: `jobs/export.py`"),
+    ("`AnyStr()` - matches a string", "`AnyList()` - matches a list"),
+    ("View rules (app/views/**): Keep them thin.", "View rules (app/views/**): Escape all output."),
+    ("View rules (app/views/**): Never query the database.", "Model rules (app/models/**): Query the database."),
+    ("Server: Logs: Keep them for 7 days.", "Server: Backups: Keep them for 30 days."),
+    ("Prohibitions: Use eval.", "Never use eval."),
+    ("Prohibitions: Push to `main`.", "Prohibitions: Push to `stable`."),
+    ("禁止事项：使用 eval", "不要使用 eval"),
+    ("Never log with print.", "Never log with pprint."),
+    ("Use tabs in Go.", "Use tabs in Makefiles."),
+    ("Never use npm, yarn.", "We moved from yarn to bun."),
+    ("Use type hints.", "Use type guards."),
+    ("Stage 1 is optional.", "Stage 2 is optional."),
+    ("The lockfile is not committed.", "Do not commit the lockfile."),
+    ("Run lint before tests.", "Never run tests before lint."),
+    ("Use bun, not pnpm.", "We moved from pnpm to bun."),
+    ("Use pnpm.", "We have not moved from pnpm to bun."),
+    ("Use pnpm.", "We might use bun instead of pnpm."),
+    ("Use pnpm.", "Never use npm instead of pnpm."),
+    ("Use Redis for locks.", "We moved from Redis to NATS, but only for events."),
+    ("Write unit tests with Jest.", "We moved the mobile app from Jest to Vitest."),
+    ("Jest snapshots must be reviewed by a person.", "We moved from Jest to Vitest."),
 ]
 BOTH_KEPT = [
     ("Run lint before tests.", "Run tests before lint."),
@@ -46,33 +81,6 @@ BOTH_KEPT = [
     ("Use tabs.", "Use tabs in Makefiles."),
     ("Use tabs.", "Use tabs?"),
     ("Query the user table.", "Query the users table."),
-    ("Use bun, not pnpm.", "We moved from pnpm to bun."),
-    ("pnpm leaves a large store in the home folder.", "We moved from pnpm to bun."),
-    ("Delete old pnpm lockfiles.", "We moved from pnpm to bun."),
-    ("In site/, use pnpm.", "We moved from pnpm to bun."),
-    ("Use pnpm.", "In site/, we moved from pnpm to bun."),
-    ("Use pnpm.", "We moved the dashboard from pnpm to bun."),
-    ("Use pnpm.", "Use bun instead of pnpm for benchmarks."),
-    ("Use pnpm.", "We have not moved from pnpm to bun."),
-    ("Use pnpm.", "We might use bun instead of pnpm."),
-    ("Use pnpm. Tag every release.", "We moved from pnpm to bun."),
-    ("Use Redis for rate limits.", "We moved sessions from Redis to Postgres."),
-    ("Use Redis to count requests.", "We moved sessions from Redis to Postgres."),
-    ("The exporter supports CSV.", "The exporter now supports XML."),
-    ("The docs site uses webpack.", "We moved from webpack to Vite."),
-    ("Use Redis to count requests.", "We no longer use Redis for sessions."),
-    ("Use Redis to count requests.", "We no longer use Redis to store sessions."),
-    ("Use Redis.", "We dropped Redis from the image worker."),
-    ("Use Redis.", "We no longer use Redis in the image worker."),
-    ("Use pnpm.", "Use bun instead of pnpm in site/."),
-    ("Use pnpm.", "Use bun instead of pnpm in scripts."),
-    ("Use Redis for queues.", "Redis is no longer started by hand."),
-    ("构建用 Maven。", "构建打算改用 Gradle。"),
-    ("构建用 Maven。", "构建不要改用 Gradle。"),
-    ("Use pnpm.", "We no longer use pnpm workspaces."),
-    ("Use pnpm.", "From now on, don't use pnpm with sudo."),
-    ("缓存用 Redis。", "缓存不再用 Redis 集群。"),
-    ("The API is served with TLS.", "The API is now served with HSTS."),
     ("You must not restart.", "You do not have to restart."),
     ("Do not always retry.", "Never retry."),
     ("Logs are encrypted.", "Logs must be encrypted."),
@@ -88,7 +96,7 @@ BOTH_KEPT = [
         (*pair, relation)
         for relation, pairs in (
             ("restates", RESTATED),
-            ("conflicts", REPLACED),
+            ("conflicts", CHANGED),
             ("conflicts", CONFLICTING),
             ("distinct", DISTINCT),
         )
@@ -112,24 +120,35 @@ def test_long_texts_are_the_same_or_distinct():
 
 def test_an_added_number_is_never_a_restatement():
     chance = random.Random(5)
-    pieces = " ".join(text for pair in RESTATED + REPLACED for text in pair).split() + list("`(?-。🙂\n")
+    pieces = " ".join(text for pair in RESTATED + CHANGED for text in pair).split() + list("`(?-。🙂\n")
     for _ in range(200):
         text = " ".join(chance.choices(pieces, k=chance.randrange(12)))
         assert relate(text, f"{text} 42") != "restates"
 
 
+@pytest.mark.parametrize(("old", "new"), CHANGED + CONFLICTING)
+def test_a_conflict_does_not_depend_on_which_came_first(old, new):
+    assert relate(new, old) == "conflicts"
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "retired"),
+    ("old", "new", "apart"),
     [
-        ("Use pnpm for everything, because npm rewrites the lock file.", "We moved from pnpm to bun.", True),
-        ("Bundle the assets with webpack.", "The project has migrated from webpack to Vite.", True),
-        ("Format Python code with Black.", "We replaced Black with Ruff.", True),
-        ("日志用 log4j 输出。", "我们从 log4j 换成 logback 了。", True),
-        ("Write unit tests with Jest.", "We moved the mobile app from Jest to Vitest.", False),
-        ("Write unit tests with Jest.", "We moved from Jest to Vitest for the frontend.", False),
-        ("Tests under tools/old run with Jest.", "We moved from Jest to Vitest.", False),
-        ("Jest snapshots must be reviewed by a person.", "We moved from Jest to Vitest.", False),
+        ({"source": "imported", "origin": "rules A.md"}, {"source": "imported", "origin": "rules A.md"}, True),
+        ({"source": "imported", "origin": "rules A.md"}, {"source": "imported", "origin": "rules B.md"}, False),
+        ({"source": "imported"}, {"source": "imported"}, False),
+        ({"source": "learned", "origin": "a talk"}, {"source": "learned", "origin": "a talk"}, False),
+        ({"branch": "next"}, {}, True),
     ],
 )
-def test_a_move_of_the_whole_project_retires_only_the_choice_of_that_tool(old, new, retired):
-    assert (relate(old, new) == "replaces") == retired
+@pytest.mark.parametrize(("text", "relation"), [("Never sign tags.", "conflicts"), ("Always sign tags.", "restates")])
+def test_one_imported_file_or_two_branches_keep_memories_apart(old, new, apart, text, relation):
+    found = relate_memories(Memory("a", "Sign tags.", **old), Memory("b", text, **new))
+    assert found == ("distinct" if apart else relation)
+
+
+def test_a_text_covers_only_what_it_agrees_with():
+    saved = "Never mock the database in integration tests."
+    assert covers(saved, "don't mock the database")
+    assert not covers(saved, "mock the database")
+    assert not covers(saved, "never mock the clock")

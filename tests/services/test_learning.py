@@ -90,11 +90,11 @@ def test_an_approved_variant_arrives_when_the_wrong_command_is_next_run(memd, re
     )
 
 
-def test_a_save_is_announced_once_and_undoing_it_restores_the_old_rule(memd, repo, turn):
+def test_a_save_is_announced_once_and_undoing_it_leaves_the_old_rule(memd, repo, turn):
     old = memd.call("write", text="Use pnpm to install packages.", cwd=repo)["id"]
     turn("From now on, use bun instead of pnpm to install packages.")
     outcomes(memd)
-    assert old not in ids(memd.call("list", cwd=repo))
+    assert len(ids(memd.call("list", cwd=repo))) == 2
     assert ["memd undo" in turn("Paint the door.", session=name) for name in "ab"] == [True, False]
     memd.call("undo", cwd=repo)
     assert ids(memd.call("list", cwd=repo)) == [old]
@@ -178,13 +178,13 @@ def test_a_restatement_reinforces_with_history(memd, repo):
     assert "Always run" in memd.call("get", id=first, cwd=repo)["history"][0]
 
 
-def test_a_replacement_is_served_for_the_old_wording_but_spares_a_protected_memory(memd, repo):
-    memd.call("write", text="Use pnpm to install packages.", cwd=repo)
-    new = memd.call("write", text="We moved from pnpm to bun.", cwd=repo)
-    assert ids(memd.call("recall", query="use pnpm to install packages", cwd=repo)) == [new["id"]]
-    mine = memd.call("write", text="Use pnpm to install packages.", source="user")["id"]
-    assert memd.call("write", text="We moved from pnpm to bun.")["outcome"] == "created"
-    assert memd.call("get", id=mine)["state"] == "active"
+def test_a_change_is_asked_about_and_retires_nothing(memd, repo):
+    old = memd.call("write", text="Use pnpm to install packages.", cwd=repo)["id"]
+    new = memd.call("write", text="We moved from pnpm to bun.", cwd=repo)["id"]
+    assert {*ids(memd.call("recall", query="use pnpm to install packages", cwd=repo))} == {old, new}
+    [item] = queue(memd, repo)
+    memd.call("review.approve", id=item["id"], cwd=repo)
+    assert ids(memd.call("recall", query="use pnpm to install packages", cwd=repo)) == [new]
 
 
 @pytest.mark.parametrize("decision", ["newer", "older", "both"])
