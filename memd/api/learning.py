@@ -23,6 +23,8 @@ class Learned(Result):
     id: str | None
     """Null in a dry run."""
     text: str
+    evidence: str
+    """The user's words that it was learned from, or for a lesson what failed. Empty if the memory keeps none."""
     scope: Scope
     outcome: Literal["saved", "queued", "reinforced"]
 

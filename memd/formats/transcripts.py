@@ -1,4 +1,4 @@
-"""The transcripts of Claude Code, Codex and dsh, reduced to the finished turns that a person began.
+"""The transcripts of Claude Code, Codex and dsh, reduced to the turns that a person began, once they are over.
 
 The formats are the hosts' own and change without notice, so a line that is torn or has another shape is passed over.
 """
@@ -24,7 +24,8 @@ _CLAUDE_TOOLS = {"Bash": "shell", "Read": "read"} | dict.fromkeys(
     ("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"
 )
 _CLAUDE_STATUS = re.compile(r"Exit code:? (-?\d{1,9})\n?")
-_CLAUDE_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted")
+_CLAUDE_INTERRUPTED = "[Request interrupted"
+_CLAUDE_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification", _CLAUDE_INTERRUPTED)
 _DSH_TOOLS = {"bash": "shell", "pwsh": "shell", "read": "read", "read_image": "read", "edit": "edit", "write": "edit"}
 _DSH_STATUS = re.compile(r"\n?\[exit code: (-?\d{1,9})\]\s*\Z")
 _DSH_NO_STATUS = re.compile(r"^\[(?:timed out|killed by signal|still running)", re.MULTILINE)
@@ -79,17 +80,19 @@ class _ClaudeCode:
         self._draft = _Draft(self._clip)
         self._message = ""
         self._ended: datetime | None = None
+        self._last_active = ""
 
     def read(self, record: Any) -> HostTurn | None:
         if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):
             return None
         if record["type"] == "assistant" and not record.get("isApiErrorMessage"):
+            self._last_active = record["timestamp"]
             return self._assistant(record["message"], _moment(record["timestamp"]))
         if record["type"] == "user":
             return self._user(record, record["message"]["content"])
         if record["type"] == "attachment" and not self._ended:
             queued = record["attachment"]
-            typed = queued.get("commandMode") == "prompt" and not queued.get("isMeta") and _is_human(queued)
+            typed = queued.get("commandMode") == "prompt" and _is_human(queued)
             if queued["type"] == "queued_command" and typed:
                 self._draft.hear(_words(queued["prompt"]))
         return None
@@ -118,7 +121,11 @@ class _ClaudeCode:
                 self._result(result, record.get("toolUseResult"))
             return None
         text = _words(content).strip()
-        closed = self.close()
+        # A turn that is still open here was interrupted, whether or not a line says so.
+        at = _text(record, "timestamp")
+        if not self._ended and (last := at if text.startswith(_CLAUDE_INTERRUPTED) else self._last_active):
+            self._ended = _moment(last)
+        closed, self._last_active = self.close(), at
         if _is_human(record) and not text.startswith(_CLAUDE_NOT_TYPED):
             turn_id = _text(record, "promptId") or _text(record, "uuid")
             self._draft = _Draft(self._clip, turn_id, _text(record, "sessionId"), _text(record, "cwd") or None)
@@ -156,11 +163,12 @@ class _Codex:
             self._draft = _Draft(self._clip, _text(payload, "turn_id"), self._session or "")
         elif payload["type"] == "item_completed" and payload["turn_id"] == self._draft.id:
             self._item(payload["item"])
-        elif payload["type"] == "task_complete" and payload["turn_id"] == self._draft.id:
+        elif payload["type"] in ("task_complete", "turn_aborted") and payload["turn_id"] == self._draft.id:
             draft, self._draft = self._draft, _Draft(self._clip)
             draft.cwd, draft.answer = self._cwd, _text(payload, "last_agent_message")
             # A turn that the model's service failed also completes, but without an answer.
-            return draft.finish(_moment(record["timestamp"])) if draft.answer and not payload.get("error") else None
+            if payload["type"] == "turn_aborted" or (draft.answer and not payload.get("error")):
+                return draft.finish(_moment(record["timestamp"]))
         return None
 
     def close(self) -> None:
@@ -212,7 +220,7 @@ class _Dsh:
         elif kind == "turn/end":
             reason = data["reason"]["kind"]
             draft, self._draft = self._draft, _Draft(self._clip)
-            if reason == "completed" and record["time"] >= self._inherited_until:
+            if reason in ("completed", "aborted", "interrupted") and record["time"] >= self._inherited_until:
                 return draft.finish(datetime.fromtimestamp(record["time"] / 1000, UTC))
         return None
 
@@ -259,8 +267,21 @@ def parse_turns(host: str, lines: Iterable[bytes], clip: Clip) -> Iterator[HostT
         yield turn
 
 
+def claude_sent_itself(lines: Iterable[bytes], prompt_id: str, prompt: str) -> bool:
+    """Whether the transcript marks the prompt as no person's, as it does a scheduled one."""
+    for line in lines:
+        if prompt_id.encode() in line:
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                record = json.loads(line)
+                if record["type"] == "user" and record["promptId"] == prompt_id:
+                    # The host's later additions to a person's turn bear the same id, so the words must agree too.
+                    return not _is_human(record) and prompt.strip()[:200] in _words(record["message"]["content"])
+    return False
+
+
 def _is_human(record: Any) -> bool:
-    return _text(record.get("origin"), "kind") in ("", "human")
+    by_host = record.get("isMeta") or record.get("promptSource") == "system"
+    return not by_host and _text(record.get("origin"), "kind") in ("", "human")
 
 
 def _moment(timestamp: str) -> datetime:

@@ -5,11 +5,28 @@ import re
 from memd.policy.private_text import without_private
 from memd.policy.secrets import masked_ends
 
-_NOTICES = "system-reminder|task-notification|local-command-[a-z]+|command-(?:name|message)|hook_prompt"
+_SENDER = "(?:system|task|(?:sub)?agent|teammate|peer|coordinator|channel|(?:cross|inter)[-_](?:session|agent))"
+_NOTICES = (
+    rf"{_SENDER}[-_](?:message|notification|reminder)|channel(?=\s[^<>]{{0,200}}source=)|scheduled[-_]task"
+    "|local-command-[a-z]+|command-(?:name|message)|hook_prompt"
+)
+# A line that says who else is speaking. Nothing marks where that speaker stops.
+_ANNOUNCEMENT = re.compile(
+    r"""^[ \t]{0,8}(?:
+      \[[^\[\]\n]{0,60}(?:(?:system|automated|background|scheduled)[ -](?:notification|notice|message|task|event)
+        |not\ (?:from\ the\ user|user\ input)|non-user)[^\[\]\n]{0,100}\]
+    | (?:system|automated)\ (?:notification|message)\b.{0,60}\bnot\b.{0,20}\buser\b
+    | this\ (?:message\ )?(?:is|was|came)\ (?:an\ automated|from\ another)\ .{0,100}\bnot\b.{0,30}\buser\b
+    | (?:another|a|the)\ (?:\w+\ ){0,2}(?:session|agent|teammate|coordinator)\ sent\ a\ message[^:\n]{0,60}:
+    | a\ message\ arrived\ from\ [^:\n]{1,100}:
+    | [\[【]系统(?:通知|消息)[^\]】\n]{0,60}[\]】]
+    )""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 # A block that is never closed runs to the end.
 _REST = r"(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
 _OWN_BLOCK = re.compile(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
-_ANY_BLOCK = re.compile(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,200}})?>{_REST}")
+_ANY_BLOCK = re.compile(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
 # An injected entry that was copied out of its frame still ends in its label.
 _OWN_ENTRY = re.compile(
     r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$", re.MULTILINE
@@ -32,8 +49,10 @@ _SWITCH = re.compile(r"/?memd\s+(on|off)[.!]?", re.IGNORECASE)
 
 
 def own_words(text: str, *, notices: bool = True) -> str:
-    """The text without what memd injected, and without the notices that hosts put into the user's turn."""
+    """The text without what memd injected, and without what hosts and other agents put into the user's turn."""
     text = (_ANY_BLOCK if notices else _OWN_BLOCK).sub("", text)
+    if notices and (announced := _ANNOUNCEMENT.search(text)):
+        text = text[: announced.start()]
     return (_OWN_ENTRY.sub("", text) if ", id " in text else text).strip()
 
 

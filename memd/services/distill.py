@@ -53,10 +53,16 @@ def _unfinished(context: Context, root: Root) -> list[str]:
 def _foreseen(context: Context, root: Root, name: str) -> Iterator[Learned]:
     watermark, settings = root.captures.watermark(name).value, context.settings()
     for turn in root.captures.turns(name, without=watermark.ruled):
-        for candidate in learning.candidates(turn, by_model=learning.uses_model(settings, watermark.host)):
+        for candidate in learning.candidates_in(
+            root, name, turn, by_model=learning.uses_model(settings, watermark.host)
+        ):
             waits = learning.reason_to_wait(settings, root, candidate)
             yield Learned(
-                id=None, text=candidate.memory.text, scope=candidate.scope, outcome="queued" if waits else "saved"
+                id=None,
+                text=candidate.memory.text,
+                evidence=learning.evidence_of(candidate.memory),
+                scope=candidate.scope,
+                outcome="queued" if waits else "saved",
             )
 
 

@@ -9,6 +9,7 @@ from memd.api.tools import TOOLS
 from memd.core import limits
 from memd.core.errors import InvalidError
 from memd.formats.hooks import MCP_PREFIX, HookInput, codex_exit_code, hook_output, read_hook
+from memd.formats.transcripts import claude_sent_itself
 from memd.policy.prompts import clipped
 from memd.services.context import Context
 from memd.services.events import event
@@ -17,6 +18,7 @@ from memd.store.transcripts import tail
 
 _MOST_DELEGATED = 16
 _TASK_CHARS = 8000
+_TURN_CLOSERS = ("Stop", "UserPromptSubmit", "SessionEnd")
 
 
 def hook(context: Context, params: HookParams) -> HookReply:
@@ -36,6 +38,8 @@ def hook(context: Context, params: HookParams) -> HookReply:
     transcript = payload.get("transcript_path")
     if given.name == "Stop" and isinstance(transcript, str):
         _note_if_unseen(context, events[0], transcript)
+    if given.name in _TURN_CLOSERS and params.host == "claude-code" and isinstance(transcript, str):
+        _drop_if_not_typed(context, events[0], transcript)
     text = ""
     for each in _with_subagent_task(context, given, events):
         if given.own_call:
@@ -55,6 +59,13 @@ def _note_if_unseen(context: Context, ending: EventParams, transcript: str) -> N
             and context.settings().capture.enabled
         ):
             context.learning.missed.add(ending.host, transcript, context.clock.now())
+
+
+def _drop_if_not_typed(context: Context, closing: EventParams, transcript: str) -> None:
+    """A scheduled prompt looks to the hook like a person's. Only the transcript tells, and it is written later."""
+    with context.conversations.open(closing.session, closing.subagent) as live:
+        if live.prompt and live.turn_id and claude_sent_itself(tail(transcript), live.turn_id, live.prompt):
+            live.prompt, live.steps = None, []
 
 
 def _parsed(payload: str) -> object:

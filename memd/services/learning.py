@@ -14,14 +14,17 @@ from memd.core.stored import Stored
 from memd.core.turns import Turn
 from memd.policy import appraisal
 from memd.policy.incidents import lesson_by_rule
-from memd.policy.relations import covers
-from memd.policy.statements import statements
-from memd.services import admission, neighbours
+from memd.policy.rewording import is_reworded_in, is_said_again
+from memd.policy.statements import Statement, instructions, statements
+from memd.services import admission, capture, neighbours
 from memd.services.context import Context
 from memd.store.root import Root
 
 _MOST_IN_A_CONVERSATION = 30
 _ASKED_CONFIDENCE = 0.9
+# Above all that is inferred, so that a full queue gives up a doubtful request last.
+_DOUBTFUL_CONFIDENCE = 0.85
+_TURNS_COMPARED = 20
 _UNDOABLE = 20
 
 
@@ -31,6 +34,8 @@ class Candidate:
     scope: Scope
     asked_for: bool
     """The user plainly asked to have it remembered."""
+    requested: bool = False
+    """It is worded as a request, plain or doubtful, and so no cap applies."""
 
 
 def learn_backlog(context: Context) -> None:
@@ -52,7 +57,7 @@ def learn(context: Context, root: Root, name: str) -> None:
         by_model = uses_model(settings, document.value.host)
         for turn in turns if settings.learn.mode != "off" else ():
             with document.changing() as watermark:
-                for candidate in candidates(turn, by_model=by_model):
+                for candidate in candidates_in(root, name, turn, by_model=by_model):
                     offer(context, root, watermark, candidate)
                 if by_model and (turn.is_correction or any(incident.worked for incident in turn.incidents)):
                     state.for_model.add(root.place.id, name)
@@ -70,13 +75,46 @@ def uses_model(settings: Settings, host: str) -> bool:
 
 def candidates(turn: Turn, *, by_model: bool) -> Iterator[Candidate]:
     for stated in statements(turn.prompt):
-        memory = Memory("", stated.text, kind=stated.kind, evidence=(shorten(stated.quote, limits.ITEM_CHARS),))
-        yield Candidate(
-            replace(memory, confidence=_ASKED_CONFIDENCE if stated.explicit else None), stated.scope, stated.explicit
-        )
+        yield _candidate(turn, stated)
     for incident in () if by_model else turn.incidents:
         if lesson := lesson_by_rule(incident):
             yield Candidate(lesson, "project", False)
+
+
+def candidates_in(root: Root, name: str, turn: Turn, *, by_model: bool) -> Iterator[Candidate]:
+    """Those of the turn itself, and its instructions that the user also gave in another conversation."""
+    found = list(candidates(turn, by_model=by_model))
+    yield from found
+    for given in instructions(turn.prompt) if root.scope == "project" else ():
+        if not any(
+            given.text in each.memory.text or each.memory.text in given.text for each in found
+        ) and _given_elsewhere(root, name, turn, given):
+            yield _candidate(turn, given)
+
+
+def _given_elsewhere(root: Root, name: str, turn: Turn, given: Statement) -> bool:
+    own = str(root.captures.path(name))
+    return any(
+        is_said_again(given.text, other.text)
+        for found in capture.search_turns(root, given.text, _TURNS_COMPARED)
+        # A whole task that is sent again is a second try, and says nothing of its parts.
+        if found.path != own and (found.prompt != turn.prompt or 2 * len(given.text) > len(turn.prompt))
+        for other in instructions(found.prompt)
+    )
+
+
+def _candidate(turn: Turn, stated: Statement) -> Candidate:
+    memory = Memory("", stated.text, kind=stated.kind, evidence=(shorten(stated.quote, limits.ITEM_CHARS),))
+    if stated.requested:
+        memory = replace(memory, confidence=_ASKED_CONFIDENCE if stated.explicit else _DOUBTFUL_CONFIDENCE)
+    if stated.on_this_branch and turn.branch:
+        memory = replace(memory, branch=turn.branch)
+    return Candidate(memory, stated.scope, stated.explicit, stated.requested)
+
+
+def evidence_of(memory: Memory) -> str:
+    """A restatement adds its words at the end."""
+    return memory.evidence[-1] if memory.evidence else ""
 
 
 def reason_to_wait(settings: Settings, root: Root, candidate: Candidate) -> str | None:
@@ -84,7 +122,9 @@ def reason_to_wait(settings: Settings, root: Root, candidate: Candidate) -> str 
         return "It was said outside any project, so approving makes it global."
     if settings.learn.mode == "review":
         return "Review mode is on."
-    return None if candidate.asked_for or settings.learn.mode == "auto" else "memd inferred it from a conversation."
+    if candidate.asked_for or settings.learn.mode == "auto":
+        return None
+    return "It may be a request to remember." if candidate.requested else "memd inferred it from a conversation."
 
 
 def offer(context: Context, root: Root, watermark: Watermark, candidate: Candidate) -> None:
@@ -98,12 +138,13 @@ def offer(context: Context, root: Root, watermark: Watermark, candidate: Candida
     wait = reason_to_wait(context.settings(), root, candidate)
     with context.conversations.open(watermark.session) as live:
         writer = admission.Writer(wait, session=watermark.session, echoes=live.state.seen())
-        same_turn = [name for name, prompt in live.agent_saves if any(quote in prompt for quote in draft.evidence)]
+        quotes = [quote.removesuffix("…").partition("\n")[0] for quote in draft.evidence]
+        same_turn = [(name, prompt) for name, prompt in live.agent_saves if any(quote in prompt for quote in quotes)]
     place = root.place if candidate.scope == "project" else context.roots.place(None, "global")
     with context.roots.borrow(place) as target:
-        if len(watermark.yields) >= _MOST_IN_A_CONVERSATION:
+        if not candidate.requested and len(watermark.yields) >= _MOST_IN_A_CONVERSATION:
             return context.learning.count_drop("conversation_cap")
-        if any(_says_it(target.find(name), draft) for name in same_turn):
+        if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
             return context.learning.count_drop("saved_by_agent")
         # Asking for it outright, later, is a change of mind.
         if (wait or not candidate.asked_for) and neighbours.was_rejected(target, draft):
@@ -123,11 +164,15 @@ def offer(context: Context, root: Root, watermark: Watermark, candidate: Candida
     return None
 
 
-def _says_it(saved: Stored | None, draft: Memory) -> bool:
+def _says_it(saved: Stored | None, draft: Memory, prompt: str) -> bool:
     """Told to remember something, an agent usually saves it, in its own words and with cues."""
     if not saved or saved.retired:
         return False
-    return covers(". ".join(filter(None, [saved.memory.title, saved.memory.text])), draft.text)
+    wording = ". ".join(filter(None, [saved.memory.title, saved.memory.text]))
+    # The prompt is read again only for a memory that would otherwise pass.
+    return is_reworded_in(draft.text, wording, ()) and is_reworded_in(
+        draft.text, wording, (stated.text for stated in statements(prompt))
+    )
 
 
 def _admitted(context: Context, root: Root, watermark: Watermark, draft: Memory, writer: admission.Writer) -> Yield:
@@ -153,4 +198,10 @@ def yielded(context: Context, root: Root, watermark: Watermark) -> Iterator[Lear
             root.place if found.scope == root.scope else context.roots.place(None, "global")
         ) as holder:
             if held := holder.find(found.id) or holder.queue.get(found.id):
-                yield Learned(id=found.id, text=held.memory.text, scope=found.scope, outcome=found.outcome)
+                yield Learned(
+                    id=found.id,
+                    text=held.memory.text,
+                    evidence=evidence_of(held.memory),
+                    scope=found.scope,
+                    outcome=found.outcome,
+                )

@@ -19,9 +19,10 @@ _DSH_LOG = re.compile(r"session\.v(\d+)\.jsonl(?:\.zstd)?")
 
 
 def read_turns(host: str, path: Path) -> Iterator[HostTurn]:
-    """The finished turns that a person began, oldest first. For dsh, `path` may be the session's folder.
+    """The finished or interrupted turns that a person began, oldest first.
 
-    FormatError comes while iterating, and may follow the turns that could be read.
+    For dsh, `path` may be the session's folder. FormatError comes while iterating, and may follow the turns
+    that could be read.
     """
     if host not in READERS:
         raise FormatError(f"memd cannot read transcripts of {host!r}.", f"It knows {', '.join(READERS)}.")

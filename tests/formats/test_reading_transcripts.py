@@ -104,7 +104,7 @@ def test_only_a_last_line_is_a_status_in_dsh(marker, status):
         ("claude-code", b"RUN_small", b"<command-name>/review</command-name>"),
         ("claude-code", b"RUN_small", b"<task-notification>"),
         ("codex", b'"source": "exec"', b'"source": {"subagent": "review"}'),
-        ("codex", b'"task_complete"', b'"turn_aborted"'),
+        ("claude-code", b'"promptSource": "sdk"', b'"promptSource": "system"'),
         ("dsh", b'"delegationDepth": 0', b'"origin": "subagent"'),
         ("dsh", b'{"kind": "completed"}', b'{"kind": "error"}'),
         ("dsh", b'{"kind": "user"}', b'{"kind": "subagent-settled"}'),
@@ -112,6 +112,21 @@ def test_only_a_last_line_is_a_status_in_dsh(marker, status):
 )
 def test_a_turn_that_is_unfinished_or_not_a_persons_is_left_out(host, old, new):
     assert changed(host, old, new) == []
+
+
+@pytest.mark.parametrize(
+    ("host", "old", "new"),
+    [("codex", b'"task_complete"', b'"turn_aborted"'), ("dsh", b'{"kind": "completed"}', b'{"kind": "aborted"}')],
+)
+def test_an_interrupted_turn_is_kept(host, old, new):
+    assert [turn.prompt for turn in changed(host, old, new)] == [turn.prompt for turn in captured(host)]
+
+
+@pytest.mark.parametrize("following", ["[Request interrupted by user]", "No, the other one."])
+def test_a_claude_code_turn_is_over_when_the_user_breaks_in(following):
+    at = {"timestamp": "2026-01-01T00:00:00Z"}
+    [turn] = parsed("claude-code", user("Fix it.", **at), user(following, **at))
+    assert (turn.prompt, turn.answer) == ("Fix it.", "")
 
 
 def test_a_dsh_fork_does_not_repeat_its_parents_turns():
@@ -123,8 +138,6 @@ def test_a_dsh_fork_does_not_repeat_its_parents_turns():
 def test_a_claude_code_turn_survives_compaction_and_keeps_only_its_last_message():
     [turn] = parsed(
         "claude-code",
-        user("Never answered."),
-        user([{"type": "text", "text": "[Request interrupted by user]"}]),
         user("修复测试"),
         assistant("a", "Let me look.", "tool_use"),
         *bash("denied", "Permission to use Bash was denied.", True),

@@ -1,5 +1,10 @@
+import json
+from datetime import UTC, datetime
+
 import pytest
 
+from memd.core.turns import Turn
+from memd.services.learning import candidates
 from tests.embedded import everything_under, ids
 from tests.harness import RpcError, eventually, put_memory
 
@@ -41,8 +46,16 @@ def test_the_four_modes(memd, repo, turn, mode, expected):
         ("Remember that we use pnpm.", "Never use pnpm.", ["saved"]),
         ("Remember that staging runs on port 3000.", "Staging runs on port 8080.", ["saved"]),
         ("From now on, answer me in French in all my projects.", "Answer me in French in all my projects.", ["saved"]),
+        ("never touch anything in vendor/, its synced", "Never touch vendor/**: it is synced by a job.", []),
+        ("记住：装依赖都用 pnpm", "本项目用 pnpm 安装依赖。", []),
+        ("Remember that we use pnpm and lint with biome.", "Use pnpm.", ["saved"]),
+        (
+            "Remember that staging deploys need a signed tag. Remember that preview deploys need a signed tag.",
+            "Staging deploys need a signed tag.",
+            ["saved"],
+        ),
     ],
-    ids=["the same", "the opposite", "another value", "another scope"],
+    ids=["the same", "the opposite", "another value", "another scope", "reworded", "Chinese", "half", "a sibling"],
 )
 def test_what_the_agent_saved_in_the_turn_is_not_learned_again(memd, repo, said, saved, expected):
     common = {"session": "s", "cwd": repo}
@@ -50,6 +63,58 @@ def test_what_the_agent_saved_in_the_turn_is_not_learned_again(memd, repo, said,
     assert not memd.call("tools.call", name="save", arguments={"text": saved}, **common)["is_error"]
     memd.call("event", type="turn_end", text="Saved.", **common)
     assert outcomes(memd) == expected
+
+
+def test_a_request_is_saved_with_its_words_however_much_the_conversation_has_yielded(memd, turn):
+    turn("Remember these:\n" + "".join(f"- shard{n} holds tenant{n}\n" for n in range(35)))
+    turn("We use tabs. Remember that the freeze starts tomorrow. Fix the build.")
+    learned = memd.call("distill", session="s")["learned"]
+    assert [item["outcome"] for item in learned] == ["saved"] * 36
+    assert learned[-1]["evidence"] == "Remember that the freeze starts tomorrow."
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "session", "expected"),
+    [
+        ("don't add docstrings to tests", "Tidy the parser. Do not add docstrings in the tests", "t", ["queued"]),
+        ("修复登录，不要新建文件", "优化首页，别新建文件", "t", ["queued"]),
+        ("don't add docstrings to tests", "do not add docstrings in the tests", "s", []),
+        ("use mocks in the tests", "don't use mocks in the tests", "t", []),
+        ("commit and push", "commit and push", "t", []),
+    ],
+)
+def test_an_instruction_given_in_two_conversations_waits(memd, turn, first, second, session, expected):
+    turn(first)
+    assert outcomes(memd) == []
+    turn(second, session=session)
+    assert [item["outcome"] for item in memd.call("distill", session=session)["learned"]] == expected
+
+
+def test_only_a_statement_about_this_branch_gets_the_branch():
+    prompt = "Remember that on this branch the cache is off. Remember that ids are ULIDs."
+    found = candidates(Turn("k", datetime.now(UTC), prompt, branch="spike"), by_model=False)
+    assert [candidate.memory.branch or None for candidate in found] == ["spike", None]
+
+
+@pytest.mark.parametrize("closer", ["Stop", "UserPromptSubmit", "SessionEnd"])
+@pytest.mark.parametrize("mark", [{"isMeta": True}, {"promptSource": "system"}, {"origin": {"kind": "peer"}}])
+def test_a_prompt_that_the_transcript_shows_to_be_the_hosts_teaches_nothing(memd, repo, tmp_path, mark, closer):
+    transcript = tmp_path / "transcript.jsonl"
+
+    def hook(name, **fields):
+        common = {"hook_event_name": name, "session_id": "s", "cwd": repo, "transcript_path": str(transcript)}
+        memd.call("hook", host="claude-code", payload=common | fields)
+
+    def prompt(key, text, *marks):
+        hook("UserPromptSubmit", prompt_id=key, prompt=text)
+        lines = ({"type": "user", "promptId": key, "message": {"content": text}} | each for each in marks)
+        transcript.write_text("\n".join(map(json.dumps, lines)))
+
+    prompt("typed", "Remember that ids are ULIDs.", {}, mark)
+    hook("Stop", prompt_id="typed")
+    prompt("scheduled", "From now on, skip the slow tests.", mark)
+    hook(closer, prompt_id="scheduled" if closer == "Stop" else "next", prompt="Go on.")
+    assert [item["text"] for item in memd.call("distill", session="s")["learned"]] == ["ids are ULIDs."]
 
 
 def test_a_dry_run_changes_nothing(memd, repo, turn):

@@ -148,7 +148,7 @@ def test_only_the_users_words_become_memories(memd, repo, turn):
 def test_one_conversation_cannot_flood_the_store(memd, repo, turn):
     memd.set("learn.mode", "auto")
     for n in range(35):
-        turn(f"From now on, always send topic{n} to queue{n} in this repo.")
+        turn(f"Always send topic{n} to queue{n} in this repo.")
     for _ in range(2):
         memd.call("distill", session="s")
         memd.restart()
