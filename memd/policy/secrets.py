@@ -1,4 +1,4 @@
-"""Finds credentials in text by their shape or by the words around them, never by entropy alone.
+"""Finds credentials in text by their shape, their place or the name near them, never by entropy alone.
 
 Every pattern starts at a fixed word and repeats possessively or within a bound, which keeps the time linear.
 """
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from memd.core.spaces import plain_spaces
 from memd.policy import secret_values as values
+from memd.policy.secret_names import VALUE, named_secrets
 
 _Match = re.Match[str]
 
@@ -49,55 +50,12 @@ def _is_opaque(match: _Match) -> bool:
     return values.is_opaque(match["value"])
 
 
-def _is_password(match: _Match) -> bool:
-    return values.is_password(match["value"], quoted=bool(match["quote"]))
+def _is_random(match: _Match) -> bool:
+    return values.is_random(match["value"])
 
 
-def _is_assigned_password(match: _Match) -> bool:
-    value = match["value"]
-    if match["quote"]:
-        return _is_password(match)
-    # A plain word counts in `PASSWORD=word` and as a whole YAML value, but not in code or mid-sentence.
-    after = match.string[match.end() : match.end() + 2]
-    if match["sign"] == "=":
-        stands_alone = match["name"].isupper() or not after.startswith((",", ")"))
-    else:
-        stands_alone = "=" not in match["sign"] and after[:1] in ("", "\n", "\r")
-    return _is_password(match) or (stands_alone and values.is_plain_password(value))
-
-
-def _is_assigned_key(match: _Match) -> bool:
-    is_setting = match["quote"] or (match["sign"] == "=" and match["name"].isupper())
-    if " " in match["value"] or (not is_setting and values.is_name(match["value"])):
-        return False
-    if _is_opaque(match):
-        return True
-    if match["name"].lower() == "token":
-        return bool(is_setting) and len(match["value"]) >= 12 and _is_assigned_password(match)
-    return (bool(is_setting) and _is_assigned_password(match)) or _is_password(match)
-
-
-def _is_told_password(match: _Match) -> bool:
-    ends_sentence = match.string[match.end() : match.end() + 1] in ("", "\n", "\r", ".", "。", "，")
-    word = match["value"].rstrip("!?")
-    return _is_password(match) or (ends_sentence and word.isalpha() and values.is_plain_password(word))
-
-
-def _is_password_told_in_chinese(match: _Match) -> bool:
-    return _is_told_password(match) if match["verb"] else _is_unmistakable_password(match)
-
-
-def _is_unmistakable_password(match: _Match) -> bool:
-    """With no verb or sign before it, quotes prove little: "the password `field`"."""
-    return " " not in match["value"] and values.is_password(match["value"], quoted=False)
-
-
-def _is_sql_password(match: _Match) -> bool:
-    return _is_literal(match) and (match[0].startswith("IDENTIFIED") or _is_unmistakable_password(match))
-
-
-def _is_argument(match: _Match) -> bool:
-    return _is_password(match) or (len(match["value"]) >= 6 and values.is_plain_password(match["value"]))
+def _is_password_like(match: _Match) -> bool:
+    return values.is_password_like(match["value"])
 
 
 def _is_cookie(match: _Match) -> bool:
@@ -105,30 +63,13 @@ def _is_cookie(match: _Match) -> bool:
     return "[redacted:" not in match["value"] and any(values.is_password(part, quoted=False) for part in parts)
 
 
-_QUOTE = r"""(?P<quote>\\?["'`“‘「])?"""
-_IN_QUOTES = r"""(?:(?!(?P=quote))(?:\\.|[^\n”’」\\])){1,2000}+"""
-# Printable ASCII up to a space, a quote, the next `&name=`, or punctuation that ends the clause.
-_BARE = r"""
-    (?![\w.]{1,80}+[(\[])
-    (?: [\w!#$%(*+/:<=>?@\[^{|~-] | \\(?![n"']) | [&;,](?![\w ]{1,40}+=)(?=[^\s"']) | [.)\]}](?=[\w!#$%&*@+]) )++
-"""
-_VALUE = rf"{_QUOTE}(?P<value>(?(quote){_IN_QUOTES}|(?x:{_BARE})))"
-_AFTER_NAME = r"""(?:\\?["']\]?|\*\*|`|: ?str(?:ing)?(?= ?=))?"""
-_SIGN = _AFTER_NAME + r"""(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?[ \t]{0,20}+)"""
-_SUFFIX = r"(?:[_-]?(?:\d{1,2}|prod|production|staging|dev|test))?"
-_PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pwd?)|(?<![a-z])(?-i:[Pp]wd)|\bpass(?=[:=] ?[a-z]++\d)"
-_KEY = (
-    r"(?:api|access|secret|private|account|auth|app|license|signing|encryption|master)[ _-]?key(?:_base)?"
-    r"|secret|token|credentials?|_auth"
-)
-_KEY_NEEDLES = "key|secret|token|credential|_auth"
-_TOLD = (
-    r"(?: (?:for|of|to|on|in|at)(?: [^\s]{1,60}+){1,5}?)?"
-    r" (?:is|was)(?: (?:now|still|just|currently))?(?: (?:set|changed|reset) to)?:?[ \t]{1,4}"
-)
-_TOLD_ZH = r" ?(?:现在|已经?|默认|统一|就|还)?(?P<verb>是|为|(?:改|换|设置?|重置)[成为]了?|[:：=])? ?[:：]?[ \t]{0,4}"
 _ARGUMENTS = r"\b[^\n|;&]{0,200}? "
-_URL_PASSWORD = r"""://[^\s:/@]{0,200}+:(?!\d{1,5}[?#,"'])(?P<value>[^\s/"]{1,500})@(?=[\w\[$/{<])"""
+_URL_PASSWORD = (
+    r"""://[^\s:/\[]{0,200}+:(?!\d{1,5}[/?#,"']|[$<{][\w{}>.]{1,40}+/)"""
+    r"""(?P<value>[^\s/"]{1,500}|(?:(?!://)[^\s"]){1,100}?)@(?=[\w\[$/{<])"""
+)
+# A user's name and then the password: `login as ann / …`, `auth=("ann", "…")`.
+_AFTER_USER = r"""(?i)(?:log ?in|cred|auth|account|账[号户]|帐号|sqlplus)[^\n/]{0,40}?[\w@.](?: ?/ ?|["'], ?(?=["']))"""
 _BEARER = r"""(?:bearer|authorization["']?: ?["']?(?:token |apikey |bot )?)[ \t]{0,4}+(?<!\w)"""
 _COOKIES = r"""[\w.-]{1,80}+=(?:[!#-&(-_a-~]|(?<=;) (?=[\w.-]{1,80}+=))++"""
 _LOGIN = r"(?:sshpass|(?:(?:docker|podman|az) login|mongo(?:sh|dump|restore)?)\b[^\n|;&]{0,200}?)"
@@ -165,28 +106,23 @@ _RULES = (
         _is_opaque,
     ),
     _rule("url-password", "://", _URL_PASSWORD, _is_literal),
+    _rule("url-password", "@tcp(|@unix(", r":(?P<value>[^\s:\"]{1,100})@(?:tcp|unix)\(", _is_literal),
+    _rule("url-password", "://", r"://(?P<value>[\w-]{16,200}+):?@", _is_random),
     _rule("bearer-token", "bearer|authorization", rf"(?i){_BEARER}(?P<value>[\w.~+/-]{{8,}}+=*+)", _is_opaque),
     _rule("basic-auth", "basic ", r"(?i)\bbasic (?P<value>[a-z0-9+/]{6,}+={0,2})", _is_basic_auth),
     _rule("cookie", "cookie", rf"""(?i)cookie["']?[: ] ?["']?(?P<value>{_COOKIES})""", _is_cookie),
-    _rule("password", "pass|pw", rf"(?i)(?P<name>{_PASSWORD}){_SUFFIX}{_SIGN}{_VALUE}", _is_assigned_password),
-    _rule("password", "pass", rf"(?i)\bpass(?:word|phrase|code){_TOLD}{_VALUE}", _is_told_password),
-    _rule("password", "pass", rf"(?i)\bpass(?:word|phrase) ?(?: to |[是为] ?| ){_VALUE}", _is_unmistakable_password),
-    _rule("password", "pass", rf"(?<!\S)--?(?:[a-z]{{1,12}}-)?pass(?:word|wd|phrase) (?!-){_VALUE}", _is_argument),
-    _rule("password", "密码|口令", rf"(?:密码|口令){_TOLD_ZH}{_VALUE}", _is_password_told_in_chinese),
-    _rule("password", "identified by", rf"(?i)identified by (?=['\"]){_VALUE}", _is_sql_password),
-    _rule("password", " -p", rf"\b(?:mysql|mariadb)\w{{0,10}}{_ARGUMENTS}-p{_VALUE}", _is_literal),
-    _rule("password", " -p", rf"\b{_LOGIN} -p ?(?!\d++:\d|-){_VALUE}", _is_literal),
-    _rule("password", "redis-cli", rf"\bredis-cli{_ARGUMENTS}-a {_VALUE}", _is_literal),
-    _rule("password", "curl", rf"\bcurl{_ARGUMENTS}(?:-u ?|--user[ =])[\"']?[^\s:]{{1,100}}+:{_VALUE}", _is_literal),
-    _rule("secret", _KEY_NEEDLES, rf"(?i)(?P<name>{_KEY}){_SUFFIX}{_SIGN}{_VALUE}", _is_assigned_key),
-    _rule("secret", _KEY_NEEDLES, rf"(?i)(?:{_KEY})(?:{_TOLD}| ?[是为][:：]? ?){_VALUE}", _is_opaque),
-    _rule("secret", "--", rf"(?i)(?<!\S)--[a-z-]{{0,20}}(?:{_KEY}) {_VALUE}", _is_opaque),
-    _rule("secret", "钥|令牌", rf"(?:[密秘私]钥|令牌){_TOLD_ZH}{_VALUE}", _is_opaque),
+    _rule("password", "identified ", rf"(?i)identified (?:with \w{{1,40}} )?by (?=['\"]){VALUE}", _is_literal),
+    _rule("password", "login|log in|cred|auth|account|账|帐|sqlplus", _AFTER_USER + VALUE, _is_password_like),
+    _rule("password", " -p", rf"\b(?:mysql|mariadb)\w{{0,10}}{_ARGUMENTS}-p{VALUE}", _is_literal),
+    _rule("password", " -p", rf"\b{_LOGIN} -p ?(?!\d++:\d|-){VALUE}", _is_literal),
+    _rule("password", "redis-cli", rf"\bredis-cli{_ARGUMENTS}-a {VALUE}", _is_literal),
+    _rule("password", "curl", rf"\bcurl{_ARGUMENTS}(?:-u ?|--user[ =])[\"']?[^\s:]{{1,100}}+:{VALUE}", _is_literal),
 )
 _NEEDLES = {needle for rule in _RULES for needle in rule.needles}
 # Most prose has no dash or underscore, which rules out a third of the needles at once.
 _PROSE_NEEDLES = {needle for needle in _NEEDLES if "-" not in needle and "_" not in needle}
 _KEY_OPENING = re.compile(f"-----BEGIN{_KEY_LABEL}")
+_MASK = re.compile(r"\[redacted:[a-z-]++\]")
 _UNBROKEN = re.compile(r"[!-~]*+")
 # More than any pattern reads on either side of a value.
 _MARGIN = 6000
@@ -237,16 +173,18 @@ def kinds(text: str) -> list[str]:
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
     """Start, end and kind of each secret, in order, with overlapping ones joined."""
     text = plain_spaces(text)
-    lowered = text.lower()
+    # The dotted capital I is the one letter that grows in lower case, which would shift the offsets.
+    lowered = text.replace("İ", "I").lower()
     needles = _NEEDLES if "-" in text or "_" in text else _PROSE_NEEDLES
     present = {needle for needle in needles if needle in lowered}
-    if not present:
-        return
     spans = []
-    for rule in _RULES:
+    for rule in _RULES if present else ():
         if not present.isdisjoint(rule.needles):
             group = rule.pattern.groupindex.get("value", 0)
             spans += [(*match.span(group), rule.kind) for match in rule.pattern.finditer(text) if rule.accept(match)]
+    spans += named_secrets(text, lowered)
+    # What lies inside a mask is never a secret, or masking would not end.
+    spans = [span for span in spans if not _in_mask(text, span[0])]
     if not spans:
         return
     spans.sort(key=lambda span: span[0])
@@ -257,3 +195,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
             start, end, kind = span
         end = max(end, span[1])
     yield start, end, kind
+
+
+def _in_mask(text: str, position: int) -> bool:
+    return any(m.start() <= position < m.end() for m in _MASK.finditer(text, max(position - 30, 0), position + 30))

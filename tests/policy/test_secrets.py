@@ -66,6 +66,20 @@ IN_CONTEXT = [
     ("secret", "tool --token {}", NOISE),
     ("secret", "My API key is {}.", NOISE),
     ("secret", "令牌为 {}。", NOISE),
+    ("secret", "MAPS_KEY={}", NOISE),
+    ("secret", "İ: aws configure set aws_secret_access_key {}", NOISE),
+    ("secret", "秘钥用这个 {}", NOISE),
+    ("url-password", "mysql://app:{}@db/app", "Qr7/u+2"),
+    ("url-password", "app:{}@tcp(db:3306)/app", "swordfish"),
+    ("password", "DB_PASSWORD={}", "u7Rr[m2"),
+    ("password", "<password>{}</password>", "swordfish"),
+    ("password", "- name: DB_PASSWORD\n  value: {}", "swordfish"),
+    ("password", "define('DB_PASSWORD', '{}');", "swordfish"),
+    ("password", "machine host login me password {}", "swordfish"),
+    ("password", "| user | password |\n|---|---|\n| ann | {} |", "Tr0ub4dor"),
+    ("password", "use {} as the password", "Tr0ub4dor"),
+    ("password", "password for the test box: {}", "Tr0ub4dor"),
+    ("password", "账号 admin / {}", "Tr0ub4dor"),
 ]
 ORDINARY = [
     "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b, run 123e4567-e89b-12d3-a456-426614174000.",
@@ -88,6 +102,11 @@ ORDINARY = [
     f"A key begins with {BEGIN} and is kept in a file.",
     'token = sha256_digest; fetch(url, {credentials: "include"})',
     "PWD=/home/me/app2",
+    "The secret is prod/db/login-2025. The token is ERC721-compliant. The API key is team-scoped-v3.",
+    "Design token: color.accent300",
+    "The cache key is 3f786850e387550fdab836ed7e6dc881.",
+    "Fixed the token bug in 3f786850e387550fdab836ed7e6dc881de23001b",
+    'password: "请输入6位密码"',
 ]
 
 
