@@ -66,7 +66,7 @@ def _is_cookie(match: _Match) -> bool:
 _ARGUMENTS = r"\b[^\n|;&]{0,200}? "
 _URL_PASSWORD = (
     r"""://[^\s:/\[]{0,200}+:(?!\d{1,5}[/?#,"']|[$<{][\w{}>.]{1,40}+/)"""
-    r"""(?P<value>[^\s/"]{1,500}|(?:(?!://)[^\s"]){1,100}?)@(?=[\w\[$/{<])"""
+    r"""(?P<value>[^\s/"]{1,500}|(?:(?!://)[^\s"]){1,100}?(?:@[^\s/"]{1,100})?)@(?=[\w\[$/{<])"""
 )
 # A user's name and then the password: `login as ann / …`, `auth=("ann", "…")`.
 _AFTER_USER = r"""(?i)(?:log ?in|cred|auth|account|账[号户]|帐号|sqlplus)[^\n/]{0,40}?[\w@.](?: ?/ ?|["'], ?(?=["']))"""

@@ -71,6 +71,8 @@ IN_CONTEXT = [
     ("secret", "秘钥用这个 {}", NOISE),
     ("url-password", "mysql://app:{}@db/app", "Qr7/u+2"),
     ("url-password", "app:{}@tcp(db:3306)/app", "swordfish"),
+    ("url-password", "amqp://app:{}@mq/app", "a/7@b#2"),
+    ("password", 'variable "password" {{\n  type = string\n  default = "{}"\n}}', "swordfish"),
     ("password", "DB_PASSWORD={}", "u7Rr[m2"),
     ("password", "<password>{}</password>", "swordfish"),
     ("password", "- name: DB_PASSWORD\n  value: {}", "swordfish"),
