@@ -54,6 +54,8 @@ class RootView(Result):
     id: str
     scope: Scope
     path: str
+    private_path: str | None = None
+    """The private part of a project whose `path` is in its repository."""
     project: str | None
     """The project's folder."""
     trusted: bool

@@ -116,3 +116,31 @@ AUTO_RECALL = Method(
     {"enabled": False, "cwd": EXAMPLE_CWD},
     (NoProjectError,),
 )
+
+
+class CaptureParams(Params):
+    cwd: Folder
+    """A folder of the project."""
+    enabled: bool | None = None
+    """Switch the project on or off. Leave it out to ask."""
+
+
+class Capturing(Result):
+    """A turn is captured only where no switch is off."""
+
+    everywhere: bool
+    """The setting `capture.enabled`."""
+    project: bool | None
+    folder: bool
+    """False inside a folder of the setting `capture.exclude`."""
+
+
+CAPTURE = Method(
+    "capture",
+    "Switch the capture of conversations for one project, or ask how it stands.",
+    CaptureParams,
+    Capturing,
+    "write",
+    {"enabled": False, "cwd": EXAMPLE_CWD},
+    (NoProjectError,),
+)

@@ -1,6 +1,8 @@
 """Parameter types and result shapes that several methods share."""
 
+import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Annotated
@@ -20,7 +22,15 @@ def _absolute(path: str) -> str:
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    """Models often send a list as its JSON text."""
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(value), list):
+            return items
+    if re.match(r"""\s*\[\s*["']""", value):
+        raise ValueError("must be a list, not a list written as text")
+    return [value]
 
 
 def through_the_day(value: object) -> object:
@@ -109,6 +119,8 @@ class MemoryView(Result):
     text: str
     """The whole text, the summary or nothing, as `detail` asks."""
     scope: Scope
+    shared: bool
+    """Whether it is in the project's shared part, in the repository."""
     state: State
     path: str
     """The file that holds it."""

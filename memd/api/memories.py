@@ -19,6 +19,8 @@ class WriteParams(MemoryKeys, Located):
     """What to remember: one or two sentences."""
     scope: Scope | None = None
     """`project` with a `cwd`, else `global`."""
+    shared: bool = True
+    """For a project: save it in the repository. False keeps it in the private part."""
     supersedes: Id | None = None
     """The id of a memory in the same root that this one replaces."""
 
@@ -27,8 +29,9 @@ class Written(Result):
     id: str
     path: str
     scope: Scope
-    outcome: Literal["created", "reinforced", "superseded", "queued", "archived"]
-    """`archived` comes only from approving a request to forget."""
+    shared: bool
+    outcome: Literal["created", "reinforced", "superseded", "queued", "archived", "shared"]
+    """The last two come only from approving a request to forget or an offer to share."""
     similar: list[MemoryView]
     """Near neighbours, nearest first."""
     masked: list[str]

@@ -15,14 +15,16 @@ _BY_ID = {"id": EXAMPLE_PENDING_ID, "cwd": EXAMPLE_CWD}
 class ReviewItem(Result):
     id: str
     action: Action
-    """What approval does: `save` the memory, `forget` it, or for a conflict (`resolve`) or a duplicate (`merge`) keep
-    one of two. Rejecting those keeps both."""
+    """What approval does: `save` the memory, `forget` it, `share` it, or for a conflict (`resolve`) or a duplicate
+    (`merge`) keep one of two. Rejecting those keeps both."""
     memory: MemoryView
     others: list[MemoryView]
     """The older of the two; for `save`, what it replaces and its nearest neighbours."""
     reason: str
     """Why it waits."""
     queued: datetime
+    content: str | None = None
+    """For `share`: the file that would be written."""
 
 
 class Waiting(Result):
@@ -39,6 +41,8 @@ class ApproveParams(MemoryKeys, ById):
     """Save this text instead. The keys can be changed in the same way."""
     merge_into: Id | None = None
     """Save one memory that says both this and that one, and replaces it."""
+    revision: str | None = None
+    """For `share`: that of the memory as it was listed. Approving fails if it has changed since."""
     keep: Id | None = None
     """Which of two to keep. The newer by default."""
 

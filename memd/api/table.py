@@ -2,7 +2,21 @@
 
 from typing import Any
 
-from memd.api import admin, events, gate, learning, memories, overview, review, skills, sync, tools, transfer, upkeep
+from memd.api import (
+    admin,
+    events,
+    gate,
+    learning,
+    memories,
+    overview,
+    review,
+    sharing,
+    skills,
+    sync,
+    tools,
+    transfer,
+    upkeep,
+)
 from memd.api.method import Method
 
 METHODS: tuple[Method[Any, Any], ...] = (
@@ -16,9 +30,13 @@ METHODS: tuple[Method[Any, Any], ...] = (
     memories.RESTORE,
     memories.PURGE,
     memories.FEEDBACK,
+    sharing.SHARE,
+    sharing.UNSHARE,
+    sharing.SHARE_CLEAN,
     events.EVENT,
     events.HOOK,
     events.AUTO_RECALL,
+    events.CAPTURE,
     tools.TOOLS_LIST,
     tools.TOOLS_CALL,
     learning.DISTILL,

@@ -37,6 +37,8 @@ class ForeignMemory:
     """How long it has gone unused."""
     verbatim: tuple[str, str] | None = None
     """From memd's own export: the file's path in its root, and its content."""
+    shared: bool = False
+    """The export says that it was in a project's shared part."""
 
 
 @dataclass(frozen=True, slots=True)

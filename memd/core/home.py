@@ -28,7 +28,7 @@ class Home:
         return self.path / "global"
 
     @property
-    def central_roots(self) -> Path:
+    def projects(self) -> Path:
         return self.path / "projects"
 
     @property

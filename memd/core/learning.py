@@ -32,6 +32,8 @@ class Decisions(BaseModel):
     rejected: list[str] = Field(default_factory=list)
     settled: list[tuple[str, str]] = Field(default_factory=list)
     """Pairs of memories that may both stay."""
+    kept_private: list[str] = Field(default_factory=list)
+    """Memories that are not to be offered for sharing."""
     unannounced: list[str] = Field(default_factory=list)
     last_learned: list[str] = Field(default_factory=list)
 

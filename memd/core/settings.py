@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 
 class Section(BaseModel):
@@ -44,6 +44,8 @@ class ToolSettings(Section):
     """The most tokens of tool output in one conversation. Past it, `search` and `get` refuse."""
     subagent_writes: bool = False
     """Let subagents save, forget and give feedback."""
+    shared_saves: bool = False
+    """Let agents save straight to a project's shared part, in the repository."""
     propose_saves: bool = False
     """Tell the agent to offer, unasked, to save what it learns."""
 
@@ -74,7 +76,7 @@ class SemanticSettings(EndpointSettings):
 
 class ProjectSettings(Section):
     store: Literal["repository", "central"] = "repository"
-    """Where project roots live: in `<repository>/.memd`, or under memd's home."""
+    """Where project roots live: in `<repository>/.memd` with a private part under memd's home, or wholly there."""
 
 
 class LearnSettings(Section):
@@ -90,8 +92,17 @@ class LearnSettings(Section):
 class CaptureSettings(Section):
     enabled: bool = True
     """Keep each finished turn, redacted, in `state/`. Without it nothing is learned."""
+    exclude: list[str] = []
+    """Folders in which nothing is captured, nor in any folder inside them. Each is absolute, or starts with `~`."""
     retention_days: int = Field(90, ge=1, le=36_500)
     """Days for which captured turns are kept."""
+
+    @field_validator("exclude")
+    @classmethod
+    def _absolute(cls, folders: list[str]) -> list[str]:
+        if not all(folder.startswith(("/", "~")) for folder in folders):
+            raise ValueError("each folder must start with / or ~")
+        return folders
 
 
 class ModelSettings(EndpointSettings):

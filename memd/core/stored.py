@@ -7,7 +7,9 @@ from typing import Literal
 
 from memd.core.memory import Memory
 
-Action = Literal["save", "forget", "resolve", "merge"]
+Action = Literal["save", "forget", "share", "resolve", "merge"]
+PRIVATE = "private/"
+"""Opens the name of a file in the private part of a project whose root is in its repository."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +17,7 @@ class Stored:
     memory: Memory
     """With its secrets masked."""
     file: str
-    """Relative to the root."""
+    """Relative to its part of the root, after that part's prefix."""
     revision: str
     archived: bool
     changed: datetime
@@ -39,10 +41,12 @@ class Pending:
     """The older memory, in a question about two."""
     expires: bool = True
     """False for a learned item that a person asked for, as by importing."""
+    shared: bool = False
+    """Approving saves it in the shared part."""
 
     @property
     def id(self) -> str:
-        if not self.other:
+        if not self.other and self.action != "share":
             return self.memory.id
         pair = "\n".join(sorted((self.memory.id, self.other)))
         return f"{self.action}-{hashlib.blake2b(pair.encode(), digest_size=4).hexdigest()}"

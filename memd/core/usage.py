@@ -39,6 +39,8 @@ class Usage:
     """The conversation and type of the latest feedback."""
     cues: tuple[str, ...] | None = None
     """Personal cues. None until some have been sought."""
+    evidence: tuple[str, ...] = ()
+    """Quotations that were left behind when it was shared."""
     dormant_since: datetime | None = None
     hidden: bool = False
     """Faded, but left in place because git tracks it."""

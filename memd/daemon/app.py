@@ -4,6 +4,7 @@ import os
 import secrets
 import sys
 from collections.abc import Callable
+from datetime import timedelta
 
 import anyio
 from anyio import to_thread
@@ -26,6 +27,7 @@ from memd.providers.git import SystemGit
 from memd.providers.git_sync import GitCheckout
 from memd.providers.local_model import LocalModel
 from memd.providers.openai_api import EndpointEmbedder, EndpointModel
+from memd.services import capture
 from memd.services.context import Context
 from memd.services.learning_state import LearningState
 from memd.services.semantic import Semantic
@@ -98,6 +100,7 @@ class App:
 
     def close(self) -> None:
         self.background.stop()
+        capture.end_abandoned_turns(self.context, timedelta(0))
         self.context.semantic.close()
         self.context.roots.close()
 

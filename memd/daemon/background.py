@@ -66,7 +66,7 @@ class Background:
                 if root.indexer.is_busy or root.is_away:
                     continue
                 try:
-                    root.folder.check()
+                    root.parts.check()
                     self._tidy_root(root)
                     context.faults.report("scheduler", None, str(root.folder.path))
                 except FormatError:
@@ -79,7 +79,8 @@ class Background:
     def _tidy_root(self, root: Root) -> None:
         stale.check(self._context, root)
         if root.place.id not in self._swept:
-            remove_leftovers(root.folder.path)
+            for part in root.parts.by_prefix.values():
+                remove_leftovers(part.path)
             sweep.sweep_root(self._context, root)
             # Someone's first day with a store is no time to question it.
             if len(root.journal.used_days) > 1:
@@ -97,6 +98,7 @@ class Background:
 
     def _learn(self) -> bool:
         capture.catch_up(self._context)
+        capture.end_abandoned_turns(self._context)
         learning.learn_backlog(self._context)
         self._asking.wake()
         return False

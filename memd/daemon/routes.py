@@ -7,14 +7,16 @@ from memd.api import admin, learning, memories, transfer, upkeep
 from memd.api import gate as gate_api
 from memd.api import overview as overview_api
 from memd.api import review as review_api
+from memd.api import sharing as sharing_api
 from memd.api import skills as skills_api
-from memd.api.events import AUTO_RECALL, EVENT, HOOK
+from memd.api.events import AUTO_RECALL, CAPTURE, EVENT, HOOK
 from memd.api.method import Method, P, R
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
 from memd.services import (
     admission,
+    capture,
     distill,
     events,
     exporting,
@@ -31,6 +33,7 @@ from memd.services import (
     purge,
     recall,
     review,
+    sharing,
     skill_suggestions,
     skills,
     story,
@@ -66,6 +69,10 @@ ROUTES = (
     _route(memories.RESTORE, manage.restore),
     _route(memories.PURGE, purge.purge),
     _route(memories.FEEDBACK, feedback.give),
+    _route(sharing_api.SHARE, sharing.share),
+    _route(sharing_api.UNSHARE, sharing.unshare),
+    _route(sharing_api.SHARE_CLEAN, sharing.clean),
+    _route(CAPTURE, capture.switch),
     _route(EVENT, events.event),
     _route(HOOK, hooks.hook),
     _route(AUTO_RECALL, events.auto_recall),

@@ -123,14 +123,16 @@ def _follow(roots: Roots, paths: set[Path]) -> None:
 
 
 def _follow_root(root: Root, paths: list[Path], folders: set[Path]) -> None:
-    top = root.folder.path
-    if len(paths) > _BURST or any(path in folders or path == top / FORMAT_FILE or path.is_dir() for path in paths):
-        root.indexer.catch_up()
-    elif files := [str(path.relative_to(top)) for path in paths if path.parent != top and is_memory_name(path.name)]:
-        try:
-            root.indexer.refresh(files)
-            # In a repository, indexing changes no file: the overview waits for memd's next write.
-            if not root.folder.in_repository:
-                root.write_overview()
-        except (DamagedError, StorageError) as error:
-            root.indexer.catch_up(rebuild=isinstance(error, DamagedError))
+    for prefix, part in root.parts.by_prefix.items():
+        top = part.path
+        own = [path for path in paths if path.is_relative_to(top)]
+        if len(own) > _BURST or any(path in folders or path == top / FORMAT_FILE or path.is_dir() for path in own):
+            root.indexer.catch_up()
+        elif files := [path for path in own if path.parent != top and is_memory_name(path.name)]:
+            try:
+                root.indexer.refresh(f"{prefix}{path.relative_to(top)}" for path in files)
+                # In a repository, indexing changes no file: the overview waits for memd's next write.
+                if not part.in_repository:
+                    root.write_overview(prefix)
+            except (DamagedError, StorageError) as error:
+                root.indexer.catch_up(rebuild=isinstance(error, DamagedError))

@@ -12,6 +12,7 @@ _TURN = re.compile(r"\n## (\S+) <!-- turn:(\w+) -->")
 _FAILED = re.compile(r"Failed with status (-?\d{1,9})(?:, and (\d{1,9}) more times)?")
 _USER, _CORRECTION, _AGENT, _MODEL_ERROR = "User", "User, correcting", "Agent", "Model request failed"
 _ERROR, _THEN, _WORKED = "Error", "Then", "Worked"
+_BRANCH = "Branch"
 _END = "<!-- end -->"
 
 
@@ -24,7 +25,7 @@ def marker(key: str) -> str:
 
 
 def render(turn: Turn) -> str:
-    sections = [(_CORRECTION if turn.is_correction else _USER, turn.prompt)]
+    sections = [(_CORRECTION if turn.is_correction else _USER, turn.prompt), (_BRANCH, turn.branch)]
     for incident in turn.incidents:
         again = f", and {incident.retries} more times" if incident.retries else ""
         sections += [(f"Failed with status {incident.exit_code}{again}", incident.command), (_ERROR, incident.error)]
@@ -79,6 +80,8 @@ def _opened(key: str, moment: str) -> Turn | None:
 def _with(turn: Turn, label: str, text: str) -> Turn:
     if label in (_USER, _CORRECTION):
         return replace(turn, prompt=text, is_correction=label == _CORRECTION)
+    if label == _BRANCH:
+        return replace(turn, branch=text)
     if label == _AGENT:
         return replace(turn, answer=text)
     if label == _MODEL_ERROR:

@@ -18,6 +18,7 @@ class ExportLine(BaseModel):
     memd: int = VERSION
     id: str
     scope: Scope
+    shared: bool = False
     state: State
     text: str
     """For other programs. An import reads `content`."""
@@ -55,4 +56,5 @@ def read_line(line: bytes, source: str) -> ForeignMemory:
         usage=read.usage,
         idle_days=read.idle_days,
         verbatim=(str(path), read.content),
+        shared=read.shared,
     )

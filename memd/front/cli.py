@@ -32,6 +32,7 @@ def build_app() -> "typer.Typer":
         review,
         roots,
         setup,
+        sharing,
         skills,
         stats,
         stop,
@@ -56,7 +57,7 @@ def build_app() -> "typer.Typer":
             raise typer.Exit
 
     sections = {
-        "Memories": [write, find, retire],
+        "Memories": [write, find, sharing, retire],
         "Learning and forgetting": [learning, upkeep],
         "In and out": [importing, exporting, sync, check],
         "Projects and hosts": [setup, roots, hosts],

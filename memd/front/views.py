@@ -13,6 +13,7 @@ _OUTCOMES = {
     "created": "Saved {id} ({scope}).",
     "reinforced": "Already known: reinforced {id} ({scope}).",
     "superseded": "Saved {id} ({scope}), which replaces the old memory.",
+    "shared": "Shared {id}. Commit it, or run `memd sync`.",
     "queued": "Queued {id} ({scope}). It waits for `memd review`.",
 }
 
@@ -29,6 +30,8 @@ def command_for(verb: str, memory: MemoryView, *options: str) -> str:
 
 def show_memories(memories: Sequence[MemoryView]) -> None:
     columns = {"ID": [memory.id for memory in memories], "SCOPE": [str(memory.scope) for memory in memories]}
+    if any(memory.scope == "project" and not memory.shared for memory in memories):
+        columns["SHARED"] = ["yes" if memory.shared else "no" for memory in memories]
     if any(memory.score is not None for memory in memories):
         columns["SCORE"] = [f"{memory.score or 0:.2f}" for memory in memories]
     else:
@@ -44,8 +47,9 @@ def show_memory(memory: MemoryView) -> None:
     keys = memory.model_dump(exclude={"id", "text", "revision", "score", "path"})
     # A title or summary that only repeats the opening words says nothing new.
     opening = " ".join(memory.text.split())
+    keys["shared"] = memory.scope == "project" and ("yes" if memory.shared else "no")
     keys |= {name: None for name in ("title", "summary") if opening.startswith(keys[name].removesuffix("…"))}
-    table(None, ((name.replace("_", " "), _worded(value)) for name, value in keys.items() if value or value == 0.0))
+    table(None, ((name.replace("_", " "), _worded(value)) for name, value in keys.items() if _is_given(value)))
     say(memory.path, "dim")
     say()
     verbatim(memory.text.rstrip("\n"))
@@ -59,6 +63,10 @@ def show_written(written: Written) -> None:
     if written.similar:
         say("\nSimilar memories:")
         show_memories(written.similar)
+
+
+def _is_given(value: object) -> bool:
+    return bool(value) or (value == 0 and value is not False)
 
 
 def _worded(value: object) -> str:

@@ -13,8 +13,9 @@ _PASSING = re.compile(
 _HEDGED = re.compile(
     r"\b(?:maybe|perhaps|probably|seems?|apparently|i think|not sure)\b|也许|大概|好像|似乎|估计|不确定", re.IGNORECASE
 )
+# Not "the current branch", which in a rule means whichever is checked out.
 _THIS_BRANCH = re.compile(
-    r"\b(?:on|in|for) (?:this|the current) (?:git |feature )?branch\b|\bthis branch only\b|(?:[这這][个個条]?|本|当前|此)分支",
+    r"\b(?:on|in|for) this (?:git |feature )?branch\b|\bthis branch only\b|(?:[这這][个個条]?|(?<![版脚])本|此)分支",
     re.IGNORECASE,
 )
 _CHARS_READ = 1000

@@ -11,7 +11,7 @@ from typing import Literal
 from memd.core.memory import Memory
 from memd.policy.claims import Claim, Sentence, Word, read
 from memd.policy.restatement import restates
-from memd.policy.terms import is_cjk, terms
+from memd.policy.terms import is_cjk
 
 Relation = Literal["restates", "conflicts", "distinct"]
 
@@ -35,16 +35,6 @@ def stand_apart(one: Memory, other: Memory) -> bool:
 
 def says_the_same(old: str, new: str) -> bool:
     return old.strip() == new.strip() if max(len(old), len(new)) > LONGEST_STATEMENT else restates(old, new)
-
-
-def covers(old: str, new: str) -> bool:
-    """Whether the old text has every word of the new one, and takes the same stand on each."""
-    if not set(terms(new)) <= set(terms(old)):
-        return False
-    if max(len(old), len(new)) > LONGEST_STATEMENT:
-        return True
-    before, after = _affirmed(read(old)), _affirmed(read(new))
-    return not (_rejected(read(old)) & after or _rejected(read(new)) & before) and relate(old, new) != "conflicts"
 
 
 def relate(old: str, new: str) -> Relation:

@@ -31,6 +31,8 @@ def fold(usage: Usage, entry: Entry) -> Usage:
         case "cues":
             cues = dict.fromkeys((*(usage.cues or ()), *entry.note.splitlines()))
             return replace(usage, cues=tuple(cues)[-_MOST_CUES:])
+        case "quoted":
+            return replace(usage, evidence=tuple(dict.fromkeys((*usage.evidence, entry.note))))
         case "helped" if _is_new_verdict(usage, entry):
             return replace(_renewed(usage, entry), helped=usage.helped + 1, last_verdict=(entry.session, entry.type))
         case "misled" | "corrected" | "failed" if _is_new_verdict(usage, entry):

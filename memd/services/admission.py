@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from memd.api.fields import MemoryKeys
@@ -13,11 +14,14 @@ from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.stored import Pending, Stored
 from memd.core.usage import Entry
+from memd.formats import memory_file
 from memd.policy import admission, appraisal
+from memd.policy.private_text import without_private
 from memd.policy.prompts import own_words
-from memd.services import neighbours, waiting
+from memd.services import neighbours, parts, waiting
 from memd.services.context import Context
 from memd.services.neighbours import Neighbour
+from memd.services.personal_cues import add_cues
 from memd.services.retrieval import current_version
 from memd.services.views import view
 from memd.store.root import Root
@@ -35,6 +39,10 @@ class Writer:
     wait_because: str | None = None
     is_person: bool = False
     """A person wrote or approved it, and so consents to its changing a protected memory."""
+    asked_for: bool = False
+    """The user asked to have it remembered, so it waits for as long as it must."""
+    shared: bool = False
+    """It goes into the repository. Only a person's own choice, or their setting, says so."""
     session: str = ""
     echoes: Set[str] = frozenset()
     """The keys of the memories that the writer was shown. Saying one back is no fresh statement."""
@@ -48,13 +56,14 @@ def write(context: Context, params: WriteParams, agent: Writer | None = None) ->
     if params.confidence is None:
         draft = replace(draft, confidence=appraisal.confidence(draft))
     place = context.roots.place(params.cwd, params.scope or ("project" if params.cwd else "global"))
+    if params.cwd and place.project and params.branch is None and appraisal.names_this_branch(draft.text):
+        draft = replace(draft, branch=context.git.branch(Path(params.cwd)))
     with context.roots.borrow(place) as root:
         wait = _reason_to_wait(context, root, draft, by_agent=agent is not None)
         if agent and wait and neighbours.was_rejected(root, draft):
             raise RefusedError("The user has turned this memory down before.", "They can save it with `memd remember`.")
-        written = admit(
-            context, root, draft, replace(agent or Writer(is_person=draft.source == "user"), wait_because=wait)
-        )
+        writer = agent or Writer(is_person=draft.source == "user", shared=params.shared)
+        written = admit(context, root, draft, replace(writer, wait_because=wait))
     return written.model_copy(update={"masked": masked})
 
 
@@ -68,11 +77,13 @@ def given_keys(params: MemoryKeys) -> dict[str, Any]:
 
 
 def screened(context: Context, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The values with their secrets masked, and the kinds of those. Raises if they must not be saved."""
-    kinds = admission.secret_kinds(values)
+    """The values without private text and secrets, and the kinds of those. Raises if they must not be saved."""
+    public = {name: _public(value) for name, value in values.items()}
+    kinds = admission.secret_kinds(public)
     if kinds and context.settings().privacy.on_secret == "refuse":
         raise RefusedError(f"The memory holds a secret ({', '.join(kinds)}).", "Say where it is kept instead.")
-    clean = {name: admission.masked_value(value) for name, value in values.items()}
+    clean = {name: admission.masked_value(value) for name, value in public.items()}
+    kinds += ["private"] if public != values else []
     if "text" in clean:
         clean["text"] = (clean["text"] or "").replace("\r\n", "\n").replace("\r", "\n").strip()
         if "\0" in clean["text"]:
@@ -81,6 +92,12 @@ def screened(context: Context, values: Mapping[str, Any]) -> tuple[dict[str, Any
             but = " but a secret." if kinds else " that could be recalled."
             raise InvalidError(f"The memory says nothing{but}", "State a rule or a fact in a sentence.")
     return clean, kinds
+
+
+def _public(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(filter(None, map(without_private, value)))
+    return without_private(value) if isinstance(value, str) else value
 
 
 def screened_memory(context: Context, draft: Memory) -> Memory:
@@ -94,40 +111,56 @@ def admit(context: Context, root: Root, draft: Memory, writer: Writer) -> Writte
     """Save a screened draft, merge it or queue it. A draft with no id is given one."""
     now = context.clock.now().replace(microsecond=0)
     with root.lock:
-        root.folder.check()
+        shared = writer.shared and root.folder.in_repository
+        root.parts.locate(root.parts.prefix(shared=shared))[0].check()
         draft = replace(draft, created=draft.created or now, supersedes=_replaced(root, draft))
         if not draft.id:
             draft = replace(draft, id=admission.readable_id(draft.shown_title, context.unique()))
         near = neighbours.nearest(root, draft)
         twin = neighbours.exact_twin(root, draft) or _restated(root, near, draft)
+        if twin and draft.supersedes and root.is_shared(twin) and not shared:
+            twin = None  # Noting the replacement in the twin would change the team's file.
         near = [each for each in near if not twin or each.stored.memory.id != twin.memory.id]
         similar = [view(root, each.stored, score=each.similarity) for each in near[:_NEIGHBOURS_NAMED]]
 
-        def answer(memory_id: str, path: object, outcome: Outcome) -> Written:
-            return Written(id=memory_id, path=str(path), scope=root.scope, outcome=outcome, similar=similar, masked=[])
+        def answer(memory_id: str, path: Path, outcome: Outcome) -> Written:
+            where: dict[str, Any] = {"path": str(path), "scope": root.scope, "shared": shared}
+            return Written(id=memory_id, outcome=outcome, similar=similar, masked=[], **where)
 
-        if writer.wait_because and (draft.supersedes or not twin or draft.priority == "P0" != twin.memory.priority):
-            item = waiting.enqueue(context, root, Pending(draft, writer.wait_because, now), writer.session)
+        if writer.wait_because and (draft.supersedes or not twin or _pins(draft, twin)):
+            memory_file.render(draft)  # Raises now what approving would.
+            pending = Pending(draft, writer.wait_because, now, shared=shared, expires=not writer.asked_for)
+            item = waiting.enqueue(context, root, pending, writer.session)
             return answer(item.id, root.queue.path(item.id), "queued")
+        private = parts.private_among(root, draft.supersedes) if shared else []
+        named = replace(draft, supersedes=tuple(old for old in draft.supersedes if old not in private))
         if twin:
-            _reinforce(root, twin, draft, writer, now)
-            memory_id, path = twin.memory.id, root.folder.path / twin.file
+            twin = _reinforce(context, root, twin, named, writer, now)
+            memory_id, path, shared = twin.memory.id, root.parts.path(twin.file), root.is_shared(twin)
         else:
-            _make_own(context, root)
+            if shared:
+                parts.make_own(context, root)
             # First, as an entry with no file is harmless, and a file with no entry looks like someone else's.
             root.journal.append([Entry(now, "created", draft.id, writer.session, draft.source)])
-            memory_id, path = draft.id, root.add(draft)
+            memory_id, path = draft.id, root.add(named, shared=shared)
             for each in near:
                 if each.relation != "distinct" and each.stored.memory.id not in draft.supersedes:
                     waiting.ask_which(root, draft, each.stored.memory, each.relation, now)
+        for old in private:
+            root.archive(old)
         root.journal.append([Entry(now, "superseded", old, note=memory_id) for old in draft.supersedes])
         return answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if twin else "created")
 
 
-def admit_as_it_is(context: Context, root: Root, file: str, data: bytes) -> None:
+def admit_as_it_is(context: Context, root: Root, file: str, data: bytes, *, shared: bool) -> None:
     """For an import's screened records. An import only proposes merges, and does that afterwards for all of them."""
-    _make_own(context, root)
-    root.add_file(file, data)
+    if shared:
+        parts.make_own(context, root)
+    root.add_file(file, data, shared=shared)
+
+
+def _pins(draft: Memory, twin: Stored) -> bool:
+    return draft.priority == "P0" and twin.memory.priority != "P0"
 
 
 def _reason_to_wait(context: Context, root: Root, draft: Memory, *, by_agent: bool) -> str | None:
@@ -139,11 +172,6 @@ def _reason_to_wait(context: Context, root: Root, draft: Memory, *, by_agent: bo
     if context.settings().learn.mode == "review" and draft.source != "user":
         return "Review mode is on."
     return None
-
-
-def _make_own(context: Context, root: Root) -> None:
-    if root.folder.in_repository and not root.folder.status(""):
-        context.roots.registry.update(root.place.id, trusted=True)
 
 
 def _replaced(root: Root, draft: Memory) -> tuple[str, ...]:
@@ -165,7 +193,10 @@ def _restated(root: Root, near: list[Neighbour], draft: Memory) -> Stored | None
     return next((stored for stored in restated if root.find(stored.memory.id) == stored), None)
 
 
-def _reinforce(root: Root, twin: Stored, draft: Memory, writer: Writer, now: datetime) -> None:
+def _reinforce(context: Context, root: Root, twin: Stored, draft: Memory, writer: Writer, now: datetime) -> Stored:
+    if writer.shared and root.folder.in_repository and not root.is_shared(twin) and not writer.wait_because:
+        parts.make_shared(context, root, twin)
+        twin = root.find(twin.memory.id) or twin
     kept = twin.memory
     echo = f"{root.place.id}/{kept.id}" in writer.echoes
     wording = "" if admission.fingerprint(kept) == admission.fingerprint(draft) else draft.text
@@ -173,9 +204,15 @@ def _reinforce(root: Root, twin: Stored, draft: Memory, writer: Writer, now: dat
     if wording and not echo and not any(wording[:100] in line for line in kept.history):
         line = shorten(f"{now:%Y-%m-%d} restated: {' '.join(wording.split())}", limits.ITEM_CHARS)
         changes["history"] = (*kept.history, line)[-_HISTORY_KEPT:]
-    if writer.wait_because or (not writer.is_person and root.protection(twin)):
+    if root.is_shared(twin) and not writer.shared:
+        # What a conversation adds to the team's memory stays with this person.
+        changes = {}
+        if draft.cues and not writer.wait_because:
+            add_cues(context, root, {kept.id: draft.cues})
+    elif writer.wait_because or (not writer.is_person and root.protection(twin)):
         changes = {name: value for name, value in changes.items() if name == "supersedes"}
     if changes:
         root.edit(twin, changes)
     if not echo:
         root.journal.append([Entry(now, "reinforced", kept.id, writer.session, shorten(wording, limits.ITEM_CHARS))])
+    return twin

@@ -1,26 +1,30 @@
 """Capture: each finished top-level turn goes, redacted and once, into its conversation's file."""
 
 import hashlib
+import os
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
-from memd.api.events import EventParams
+from memd.api.events import CaptureParams, Capturing, EventParams
 from memd.api.memories import FoundTurn
+from memd.core import limits
 from memd.core.errors import FormatError, StorageError
 from memd.core.turns import HostTurn, Step, Turn
+from memd.policy.appraisal import names_this_branch
 from memd.policy.bm25 import query_weights
 from memd.policy.incidents import incidents
-from memd.policy.prompts import keepable
+from memd.policy.prompts import clipped, keepable, own_words
 from memd.policy.queries import failure_query
 from memd.policy.secrets import mask
-from memd.policy.statements import is_correction
+from memd.policy.statements import asks_to_remember, is_correction
 from memd.policy.vocabulary import enriched_terms
 from memd.services.context import Context
 from memd.services.retrieval import corpus_of
 from memd.services.task_recording import record_event, record_missed_turn
 from memd.store.captures import capture_name
 from memd.store.conversations import Live
-from memd.store.root import Root
+from memd.store.root import Place, Root
 from memd.store.transcripts import read_turns
 from memd.store.turn_index import turn_index
 
@@ -31,18 +35,26 @@ _MOST_STEPS = 500
 _NOTE_LAG = timedelta(seconds=10)
 # A note is kept while its turn may still be running, or its transcript not yet written.
 _NOTE_LIFE = timedelta(hours=1)
+_ABANDONED = timedelta(minutes=10)
 
 
 def observe(context: Context, live: Live, params: EventParams) -> None:
-    """Follow the turn, and capture it at its end. One that never ends is never captured."""
+    """Follow the turn, and capture it at its end. One that is interrupted is captured with no answer."""
     record_event(context, live, params)
     if params.subagent or not context.settings().capture.enabled:
         return
+    live.active = context.clock.now()
     if params.type == "prompt":
+        said = own_words(params.text or "")
         # A second prompt under the same turn id steers the turn; any other begins a new one.
-        steers = live.prompt is not None and params.id is not None and _turn_id(params.id) == live.turn_id
-        live.prompt = f"{live.prompt}\n\n{params.text or ''}" if steers else params.text or ""
-        live.turn_id, live.steps = _turn_id(params.id), live.steps if steers else []
+        if live.prompt is not None and params.id is not None and _turn_id(params.id) == live.turn_id:
+            live.prompt = f"{live.prompt}\n\n{said}"
+        else:
+            _end_turn(context, live)
+            live.prompt, live.turn_id, live.cwd, live.steps = said, _turn_id(params.id), params.cwd, []
+        live.prompt = clipped(live.prompt, prompt_chars(live.prompt))
+        # Asked now, as the agent may switch branches during the turn.
+        live.branch = _branch(context, params.cwd, live.prompt)
     elif params.type == "tool" and len(live.steps) < _MOST_STEPS:
         output = (params.output or "") if params.exit_code else ""
         step = Step(params.tool or "shell", params.command or "", params.path or "", params.exit_code, output)
@@ -51,28 +63,67 @@ def observe(context: Context, live: Live, params: EventParams) -> None:
         key = _key(params.id or params.text or "", "error")
         error = keepable(params.text or "No reason was given.", _COMMAND_CHARS)
         _store(context, params.session, live.state.host, params.cwd, Turn(key, context.clock.now(), model_error=error))
-    elif params.type == "turn_end" and live.prompt is not None:
-        told = HostTurn(
-            _turn_id(params.id),
-            params.session,
-            params.cwd,
-            context.clock.now(),
-            live.prompt,
-            params.text or "",
-            tuple(live.steps),
-        )
-        live.prompt, live.steps = None, []
-        capture(context, live.state.host, told)
+    elif params.type in ("turn_end", "session_end"):
+        _end_turn(context, live, (params.text or "") if params.type == "turn_end" else "")
 
 
-def capture(context: Context, host: str, told: HostTurn) -> None:
+def prompt_chars(prompt: str) -> int:
+    """How much of a prompt is kept. A long one is cut to its ends, unless a request to remember would go with that."""
+    is_long = len(prompt) > _TEXT_CHARS
+    return limits.TEXT_CHARS if is_long and asks_to_remember(prompt[: limits.TEXT_CHARS]) else _TEXT_CHARS
+
+
+def end_abandoned_turns(context: Context, quiet: timedelta = _ABANDONED, session: str | None = None) -> None:
+    """Hosts say nothing when the user interrupts a turn and leaves, and a request in it must not be lost."""
+    for name in context.conversations.in_a_turn():
+        with context.conversations.named(name) as live:
+            due = live.active is not None and abs(context.clock.now() - live.active) >= quiet
+            if due and session in (None, live.state.session) and asks_to_remember(live.prompt or ""):
+                _end_turn(context, live)
+
+
+def switch(context: Context, params: CaptureParams) -> Capturing:
+    if params.enabled is not None:
+        context.roots.registry.update(context.roots.place(params.cwd, "project").id, capture=params.enabled)
+    return _switches(context, context.roots.places(params.cwd, None)[0], params.cwd)
+
+
+def is_wanted_in(context: Context, place: Place, cwd: str | None) -> bool:
+    switches = _switches(context, place, cwd)
+    return switches.project is not False and switches.folder
+
+
+def _switches(context: Context, place: Place, cwd: str | None) -> Capturing:
+    settings = context.settings().capture
+    # A worktree may lie outside the folder that holds its project.
+    here = [Path(os.path.realpath(folder)) for folder in (cwd, place.project) if folder and settings.exclude]
+    excluded = [os.path.realpath(Path(folder).expanduser()) for folder in settings.exclude]
+    return Capturing(
+        everywhere=settings.enabled,
+        project=context.roots.registry.get(place.id).capture if place.project else None,
+        folder=not any(folder.is_relative_to(top) for folder in here for top in excluded),
+    )
+
+
+def _end_turn(context: Context, live: Live, answer: str = "") -> None:
+    if live.prompt is not None:
+        told = HostTurn(live.turn_id, live.state.session, live.cwd, context.clock.now(), live.prompt, answer)
+        told, live.prompt, live.steps = replace(told, steps=tuple(live.steps)), None, []
+        _capture(context, live.state.host, told, live.branch)
+
+
+def _branch(context: Context, cwd: str | None, prompt: str) -> str:
+    return context.git.branch(Path(cwd)) if cwd and names_this_branch(prompt) else ""
+
+
+def _capture(context: Context, host: str, told: HostTurn, branch: str) -> None:
     # With its prompt private or not a person's, the answer goes too.
     if turn := redacted_turn(told):
-        _store(context, told.session, host, told.cwd, turn)
+        _store(context, told.session, host, told.cwd, replace(turn, branch=branch))
 
 
 def redacted_turn(told: HostTurn) -> Turn | None:
-    if not (prompt := keepable(told.prompt, _TEXT_CHARS)):
+    if not (prompt := keepable(told.prompt, prompt_chars(told.prompt))):
         return None
     answer = keepable(told.answer, _TEXT_CHARS)
     found = incidents([_redacted(step) for step in told.steps[:_MOST_STEPS]])
@@ -88,7 +139,7 @@ def catch_up(context: Context) -> None:
         try:
             for told in read_turns(missed.host, missed.transcript) if context.settings().capture.enabled else ():
                 if told.ended >= missed.since - _NOTE_LAG:
-                    capture(context, missed.host, told)
+                    _capture(context, missed.host, told, _branch(context, told.cwd, told.prompt))
                     record_missed_turn(context, told)
                     ended |= told.ended >= missed.since
         except FormatError:
@@ -117,8 +168,10 @@ def search_turns(root: Root, query: str, limit: int) -> list[FoundTurn]:
 def _store(context: Context, session: str, host: str, cwd: str | None, turn: Turn) -> None:
     """A full disk is a fault, and no reason to fail the host's event."""
     session = mask(session)
+    if not is_wanted_in(context, place := context.roots.places(cwd, None)[0], cwd):
+        return
     try:
-        with context.roots.borrow(context.roots.places(cwd, None)[0], wait=0) as root:
+        with context.roots.borrow(place, wait=0) as root:
             root.captures.append(session, host, turn)
             # Also for a repeat: the first delivery may have ended here in a crash.
             if context.settings().learn.mode != "off":

@@ -1,6 +1,7 @@
 """`distill`, `undo` and `cues.write`."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from memd.api.fields import ById, MemoryView, Scoped
 from memd.api.learning import CuesWritten, Distilled, DistillParams, Learned, UndoParams
@@ -17,6 +18,7 @@ from memd.store.root import Place, Root
 def distill(context: Context, params: DistillParams) -> Distilled:
     if not params.dry_run:
         capture.catch_up(context)
+        capture.end_abandoned_turns(context, timedelta(0), params.session)
     learned: list[Learned] = []
     for place in _places(context, params):
         with context.roots.borrow(place) as root:

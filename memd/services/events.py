@@ -24,8 +24,9 @@ _TEXT_CHARS = 32_000
 
 
 def event(context: Context, params: EventParams, room: int = limits.INJECTION_BYTES) -> Injection:
-    texts = {"text": params.text, "output": params.output}
-    params = params.model_copy(update={name: text and clipped(text, _TEXT_CHARS) for name, text in texts.items()})
+    chars = max(_TEXT_CHARS, capture.prompt_chars(params.text or "") if params.type == "prompt" else 0)
+    texts = {"text": clipped(params.text or "", chars), "output": clipped(params.output or "", _TEXT_CHARS)}
+    params = params.model_copy(update=texts)
     if params.host:
         context.contacts.heard(params.host, context.clock.now())
     with context.conversations.open(params.session, params.subagent) as live:
@@ -36,9 +37,6 @@ def event(context: Context, params: EventParams, room: int = limits.INJECTION_BY
         live.state.host = params.host or live.state.host
         outcomes.observe(context, live, params)
         capture.observe(context, live, params)
-        if params.type == "prompt" and live.prompt:
-            # Each prompt that steers a turn is added to it.
-            live.prompt = clipped(live.prompt, _TEXT_CHARS)
         before = set(live.state.shown)
         reply = _answer(context, live.state, params, room)
         recalled = live.state.shown.keys() - before - live.state.pinned.keys()
@@ -94,7 +92,7 @@ def _prompt(occasion: Occasion, conversation: Conversation, params: EventParams,
     passed = recall.relevant(occasion, prompt) if _recalls(occasion, conversation, params) else recall.Judged()
     recalled = recall.deliver(occasion.context, passed, conversation, room=room - len(news.encode()) - 1)
     record_prompt(occasion.context, occasion.roots, conversation.session, recalled.tokens)
-    note_request(occasion.context, passed.passed(), prompt, params.session, searched=False)
+    note_request(occasion.context, passed.passed(), prompt, params.session, params.cwd, searched=False)
     return Injection(
         context="\n".join(filter(None, [news, recalled.context])),
         memories=[view(hit.root, hit.stored) for hit in announced] + recalled.memories,

@@ -24,7 +24,7 @@ def export(context: Context, params: ExportParams) -> Exported:
             root.indexer.finish(rebuild=False)
             # An export that silently lacks a file would be trusted as a backup.
             for file, problem in root.index.problems(1).items():
-                raise FormatError(f"{root.folder.path}/{file!a} cannot be read. {problem.message}", problem.cure)
+                raise FormatError(f"{str(root.parts.path(file))!a} cannot be read. {problem.message}", problem.cure)
         if page := root.index.after(last, params.limit):
             return Exported(
                 records=[_line(root, stored).as_record() for stored in page.values()], next=f"{number}:{max(page)}"
@@ -40,8 +40,9 @@ def _line(root: Root, stored: Stored) -> ExportLine:
         scope=root.scope,
         state=state_of(root, stored),
         text=stored.memory.text,
-        file=stored.file,
-        content=mask(root.folder.read(stored.file)[0].decode()),
+        shared=root.is_shared(stored),
+        file=root.parts.locate(stored.file)[1],
+        content=mask(root.parts.read(stored.file)[0].decode()),
         usage=usage,
         idle_days=usage.idle_before + lifecycle.days_since(renewed_at(root, stored), root.journal.used_days),
     )
@@ -54,6 +55,7 @@ def _waiting(root: Root) -> Iterator[ExportLine]:
         yield ExportLine(
             id=memory.id,
             scope=root.scope,
+            shared=item.shared,
             state="pending",
             text=memory.text,
             file=f"memories/{memory.id}.md",

@@ -20,16 +20,16 @@ def standing_faults(context: Context, roots: Sequence[Root]) -> list[Fault]:
 
 def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
     def since(file: str) -> datetime:
-        status = root.folder.status(file)
+        status = root.parts.status(file)
         return min(now, datetime.fromtimestamp(status.st_ctime, UTC)) if status else now
 
     try:
-        root.folder.check()
+        root.parts.check()
     except FormatError as error:
         yield Fault("root", error.message, error.cure, since("format"), str(root.folder.path))
     problems = list(root.index.problems(_FILES_NAMED + 1).items())
     for file, problem in problems[:_FILES_NAMED]:
-        path = f"{root.folder.path}/{file}".encode(errors="backslashreplace").decode()
+        path = str(root.parts.path(file)).encode(errors="backslashreplace").decode()
         yield Fault("unreadable", f"{path} cannot be read. {problem.message}", problem.cure, problem.since, path)
     for _, problem in problems[_FILES_NAMED:]:
         yield Fault("unreadable", "More files cannot be read.", "Mend the others to see them.", problem.since)
@@ -39,7 +39,7 @@ def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
             f"{file} and {other} have the same id.",
             "Rename one.",
             since(file),
-            f"{root.folder.path}/{file}",
+            str(root.parts.path(file)),
         )
     for item in filter(lambda path: path.exists(), root.queue.unreadable):
         yield Fault("state", "A waiting memory cannot be read.", "Delete the file.", now, str(item))

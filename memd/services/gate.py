@@ -62,10 +62,10 @@ def freeze(context: Context, params: FreezeParams) -> Gate:
 
 def baseline_tasks(context: Context, params: OneRoot) -> ManualTasks:
     with context.roots.borrow(_place(context, params), wait=0) as root:
-        root.folder.check()
-        path = str(root.folder.path / BASELINE_FILE)
+        root.parts.check()
+        path = str(root.parts.path(file := baseline_file(root)))
         try:
-            text = root.folder.read(BASELINE_FILE)[0].decode("utf-8-sig")
+            text = root.parts.read(file)[0].decode("utf-8-sig")
         except FileNotFoundError:
             return ManualTasks(path=path, exists=False, tasks=[])
         except UnicodeDecodeError as error:
@@ -74,6 +74,12 @@ def baseline_tasks(context: Context, params: OneRoot) -> ManualTasks:
             raise FormatError(f"{path} cannot be read. {error.message}", error.cure) from error
     tasks = [ManualTaskView(**asdict(task)) for task in manual_tasks(mask(text))]
     return ManualTasks(path=path, exists=True, tasks=tasks)
+
+
+def baseline_file(root: Root) -> str:
+    """The shared one, unless only the private part has one."""
+    files = [prefix + BASELINE_FILE for prefix in root.parts.by_prefix]
+    return next(filter(root.parts.status, files), BASELINE_FILE)
 
 
 def list_tasks(context: Context, params: TasksParams) -> Tasks:

@@ -62,6 +62,7 @@ def root_view(context: Context, root: Root) -> RootView:
         id=root.place.id,
         scope=root.scope,
         path=str(root.folder.path),
+        private_path=str(root.place.private) if root.place.private else None,
         project=str(root.place.project) if root.place.project else None,
         trusted=root.trusted,
         versioning=versioning.known(root),

@@ -31,7 +31,7 @@ def import_memory(run: Run, record: ForeignMemory) -> None:
     kind, title = "pending" if record.state == "pending" else "memory", record.memory.shown_title
     try:
         with run.context.roots.borrow(run.place(record.whence)) as root, root.lock:
-            root.folder.check()
+            root.parts.check()
             memory = _prepared(run, record)
             known = _known_as(run, root, record, memory)
             run.new_ids[root.place.id, record.memory.id] = known or memory.id
@@ -84,11 +84,17 @@ def _save(run: Run, root: Root, record: ForeignMemory, memory: Memory) -> None:
         return None
     now, receipt = run.context.clock.now().replace(microsecond=0), _receipt(root, memory)
     successor = root.find(run.new_ids.get((root.place.id, record.superseded_by), "")) if record.superseded_by else None
+    shared = record.shared or (not record.verbatim and run.is_tracked(root.place, record.whence))
     if record.state == "pending":
         run.keep(root.place, receipt)
-        return root.queue.put(Pending(memory, "It was waiting in the store that was imported.", now, expires=False))
+        reason = "It was waiting in the store that was imported."
+        return root.queue.put(Pending(memory, reason, now, expires=False, shared=shared))
     # Only what this run brought in is edited to name what it replaced.
-    linked = successor is not None and run.brought(_receipt(root, successor.memory))
+    linked = (
+        successor is not None
+        and run.brought(_receipt(root, successor.memory))
+        and (shared or not root.is_shared(successor))
+    )
     retired = record.state == "archived" or (record.state == "superseded" and not linked)
     file, content = record.verbatim or (f"{'archive' if retired else 'memories'}/{memory.id}.md", "")
     if successor and linked:
@@ -97,7 +103,7 @@ def _save(run: Run, root: Root, record: ForeignMemory, memory: Memory) -> None:
     data = secrets.mask(content).encode() if content else memory_file.render(memory)
     run.keep(root.place, replace(receipt, revision=revision(data)))
     root.journal.append([summary(now, memory.id, _usage(run, record)), Entry(now, "imported", memory.id)])
-    return admission.admit_as_it_is(run.context, root, file, data)
+    return admission.admit_as_it_is(run.context, root, file, data, shared=shared)
 
 
 def _usage(run: Run, record: ForeignMemory) -> Usage:
@@ -105,7 +111,8 @@ def _usage(run: Run, record: ForeignMemory) -> Usage:
     sessions = tuple(map(secrets.mask, given.sessions))
     if record.verbatim:
         cues = given.cues and tuple(map(secrets.mask, given.cues))
-        return replace(given, sessions=sessions, cues=cues, last_used=now, idle_before=record.idle_days, stale="")
+        given = replace(given, sessions=sessions, cues=cues, evidence=tuple(map(secrets.mask, given.evidence)))
+        return replace(given, last_used=now, idle_before=record.idle_days, stale="")
     return Usage(
         own=True,
         uses=given.uses,

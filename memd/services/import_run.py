@@ -42,6 +42,7 @@ class Run:
         self._lines: list[Line] = []
         self._shared: dict[tuple[str, ...], int] = {}
         self._unmatched: dict[str, None] = {}
+        self._tracked: dict[tuple[str, str], bool] = {}
 
     def place(self, whence: Whence) -> Place:
         """Raises NoProjectError. A project's record never falls back to another root."""
@@ -58,6 +59,14 @@ class Run:
         raise NoProjectError(
             f"Its project, {named}, is not a repository that memd knows.", "Name its folder with --map."
         )
+
+    def is_tracked(self, place: Place, whence: Whence) -> bool:
+        """Whether this project's own repository tracks the source, whose words its team then has already."""
+        if (key := (place.id, whence.file)) not in self._tracked:
+            file = Path(whence.file).resolve()
+            inside = place.private is not None and self.context.roots.holds(place, file.parent)
+            self._tracked[key] = inside and self.context.git.tracks(file)
+        return self._tracked[key]
 
     def was_imported(self, receipt: Receipt) -> bool:
         """Then it stays out, even if it has since been rejected or purged."""

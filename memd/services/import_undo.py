@@ -5,7 +5,6 @@ from pathlib import Path
 
 from memd.api.transfer import ImportUndone, UndoImportParams
 from memd.core.errors import NotFoundError
-from memd.services import manage
 from memd.services.context import Context
 from memd.store.files import remove
 from memd.store.folder import revision
@@ -55,7 +54,7 @@ def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str])
         if stored.revision == revisions[hashed(stored.memory.id)]:
             root.delete(stored)
             gone.add(stored.memory.id)
-        elif manage.archive(root, stored.memory.id):
+        elif root.archive(stored.memory.id):
             archived.append(stored.memory.id)
     root.journal.erase(*gone)
     return removed + len(gone)

@@ -13,9 +13,10 @@ from memd.core.skills import SkillDraft
 from memd.core.stored import Pending
 from memd.core.turns import Turn
 from memd.formats import skill_file
+from memd.formats.baseline import BASELINE_FILE
 from memd.policy.admission import fingerprint, readable_id
 from memd.policy.secrets import mask
-from memd.services import admission, capture, learning, neighbours, tidying
+from memd.services import admission, capture, gate, learning, neighbours, tidying
 from memd.services.context import Context
 from memd.services.import_memories import import_memory, in_order
 from memd.services.import_run import Run
@@ -95,7 +96,7 @@ def _import_other(run: Run, record: foreign.Record) -> None:
             kind, what = "baseline", "baseline"
     try:
         with run.context.roots.borrow(run.place(record.whence)) as root:
-            root.folder.check()
+            root.parts.check()
             run.account(record.whence, kind, what, *_store(run, root, record), scope=root.scope)
     except StorageError:
         raise
@@ -119,9 +120,11 @@ def _store(run: Run, root: Root, record: foreign.Record) -> _Result:
                 run, root, tasks.baseline_path(root.state, baseline), lambda: tasks.add_baseline(root.state, baseline)
             )
         case foreign.ForeignTaskList(text=text):
-            path, data = root.folder.inside("baseline.md"), mask(text).encode()
-            if path.exists() and path.read_bytes() != data:
+            data, held = mask(text).encode(), gate.baseline_file(root)
+            if root.parts.status(held) and root.parts.read(held)[0] != data:
                 return "skipped", "The root has a baseline.md of its own."
+            prefix = root.parts.prefix(shared=run.is_tracked(root.place, record.whence))
+            path = root.parts.inside(held if root.parts.status(held) else prefix + BASELINE_FILE)
             return _file(run, root, path, lambda: write_atomically(path, data), revision(data))
     raise TypeError(type(record))
 
@@ -151,6 +154,8 @@ def _draft(run: Run, root: Root, record: foreign.ForeignDraft) -> _Result:
 
 
 def _turn(run: Run, root: Root, record: foreign.ForeignTurn) -> _Result:
+    if not capture.is_wanted_in(run.context, root.place, record.turn.cwd):
+        return "skipped", "Capture is switched off for its project or folder."
     if not (turn := capture.redacted_turn(record.turn)):
         return "skipped", "It holds no words of the user's that may be kept."
     queued = _distil(run, root, record, turn) if record.distill else 0

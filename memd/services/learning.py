@@ -137,7 +137,9 @@ def offer(context: Context, root: Root, watermark: Watermark, candidate: Candida
     )
     wait = reason_to_wait(context.settings(), root, candidate)
     with context.conversations.open(watermark.session) as live:
-        writer = admission.Writer(wait, session=watermark.session, echoes=live.state.seen())
+        writer = admission.Writer(
+            wait, asked_for=candidate.asked_for, session=watermark.session, echoes=live.state.seen()
+        )
         quotes = [quote.removesuffix("…").partition("\n")[0] for quote in draft.evidence]
         same_turn = [(name, prompt) for name, prompt in live.agent_saves if any(quote in prompt for quote in quotes)]
     place = root.place if candidate.scope == "project" else context.roots.place(None, "global")

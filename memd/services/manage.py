@@ -97,7 +97,7 @@ def edit(context: Context, params: EditParams) -> MemoryView:
 
 def forget(context: Context, params: ById) -> MemoryView:
     with held(context, params) as (root, stored):
-        if archive(root, stored.memory.id):
+        if root.archive(stored.memory.id):
             root.journal.append([Entry(context.clock.now(), "forgotten", stored.memory.id)])
         root.queue.remove(stored.memory.id)
         return view(root, _found(root, params.id))
@@ -117,13 +117,6 @@ def _found(root: Root, memory_id: str) -> Stored:
     if stored := root.find(memory_id):
         return stored
     raise unknown(memory_id)
-
-
-def archive(root: Root, memory_id: str) -> bool:
-    live = [copy for copy in root.index.named(memory_id) if not copy.archived]
-    for copy in live:
-        root.shelve(copy, archived=True)
-    return bool(live)
 
 
 def release(root: Root, memory_id: str) -> None:

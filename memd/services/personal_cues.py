@@ -6,6 +6,7 @@ from datetime import timedelta
 from memd.core.usage import Entry
 from memd.policy.prompts import keepable
 from memd.policy.secrets import mask
+from memd.services.capture import is_wanted_in
 from memd.services.context import Context
 from memd.services.retrieval import Hit
 from memd.store.root import Request, Root
@@ -24,9 +25,13 @@ def add_cues(context: Context, root: Root, cues: dict[str, tuple[str, ...]]) -> 
         root.indexer.refresh(stored.file for name in present for stored in root.index.named(name))
 
 
-def note_request(context: Context, hits: Sequence[Hit], wording: str, session: str | None, *, searched: bool) -> None:
+def note_request(
+    context: Context, hits: Sequence[Hit], wording: str, session: str | None, cwd: str | None, *, searched: bool
+) -> None:
     """A long prompt would make a cue that matches anything."""
-    if len(wording) <= _LONGEST_CUE and context.settings().capture.enabled:
+    if not hits or len(wording) > _LONGEST_CUE or not context.settings().capture.enabled:
+        return
+    if is_wanted_in(context, context.roots.places(cwd, None)[0], cwd):
         request = Request(wording, session, searched, context.clock.now())
         for hit in hits:
             requests = hit.root.requests

@@ -44,7 +44,7 @@ def reindex(context: Context, params: ReindexParams) -> Reindexed:
     outcomes = []
     for place in context.roots.places(params.cwd, None):
         with context.roots.borrow(place, wait=0) as root:
-            root.folder.check()
+            root.parts.check()
             outcomes.append(root.indexer.finish(rebuild=params.rebuild))
             while context.semantic.fill(root, insist=True):
                 pass

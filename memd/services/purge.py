@@ -6,13 +6,10 @@ from memd.api.fields import ById
 from memd.api.memories import Purged
 from memd.core.memory import Memory
 from memd.core.stored import Stored
-from memd.core.versioning import GitError
-from memd.services import stale
+from memd.services import stale, versioning
 from memd.services.context import Context
-from memd.services.manage import archive, held, release
-from memd.services.versioning import checkout_of
+from memd.services.manage import held, release
 from memd.store.captures import Captures
-from memd.store.folder import ARCHIVE, MEMORIES
 from memd.store.root import Root
 from memd.store.turn_index import discard_turn_index
 
@@ -27,36 +24,28 @@ def purge(context: Context, params: ById) -> Purged:
                     root.queue.remove(params.id)
                 return Purged(id=params.id, removed=[str(root.queue.path(params.id))], in_git=False)
     with held(context, params) as (root, stored):
-        in_git = _is_in_git(context, root, stored)
+        in_git = versioning.is_in_git(context, root, stored)
         purged = Purged(id=stored.memory.id, removed=erase(context, root, stored), in_git=in_git)
     # Outside the root's lock, which a conversation may be waiting for while it holds its own.
     context.conversations.erase(purged.id)
     return purged
 
 
-def _is_in_git(context: Context, root: Root, stored: Stored) -> bool:
-    if context.git.tracks(root.folder.path / stored.file):
-        return True
-    names = {copy.file.partition("/")[2] for copy in root.index.named(stored.memory.id)}
-    try:
-        return checkout_of(context, root).ever_held([f"{shelf}/{n}" for shelf in (MEMORIES, ARCHIVE) for n in names])
-    except GitError:  # A needless warning is better than a missing one.
-        return True
-
-
 def erase(context: Context, root: Root, stored: Stored) -> list[str]:
     """Returns the files that it deleted."""
     memory_id = stored.memory.id
-    # What it replaced would come back with its file gone.
-    for old in set(stored.memory.supersedes) - {memory_id}:
-        archive(root, old)
+    # What it replaced would come back with its file gone. A team's memory may: only this person had replaced it.
+    for old in filter(None, map(root.find, set(stored.memory.supersedes) - {memory_id})):
+        if root.is_shared(stored) or not root.is_shared(old):
+            root.archive(old.memory.id)
+    quoted = replace(stored.memory, evidence=(*stored.memory.evidence, *root.journal.usage(memory_id).evidence))
     copies = root.index.named(memory_id)
     removed = [str(root.delete(copy)) for copy in copies]
     release(root, memory_id)
     for copy in copies:
         context.semantic.erase(root.journal.with_cues(copy.memory))
     _erase_state(root, stored.memory)
-    _erase_from_captures(context, root, stored.memory)
+    _erase_from_captures(context, root, quoted)
     root.index.database.scrub()
     return removed
 
@@ -70,6 +59,7 @@ def _erase_state(root: Root, memory: Memory) -> None:
     with root.decisions.changing() as decisions:
         decisions.rejected = [text for text in decisions.rejected if text != memory.text]
         decisions.settled = [pair for pair in decisions.settled if memory.id not in pair]
+        decisions.kept_private = [name for name in decisions.kept_private if name != memory.id]
         decisions.unannounced = [name for name in decisions.unannounced if name != memory.id]
         decisions.last_learned = [name for name in decisions.last_learned if name != memory.id]
     with root.skills.changing() as book:

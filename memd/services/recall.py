@@ -45,7 +45,7 @@ def search(context: Context, params: SearchParams) -> Found:
         query = Query(parts, params.limit + _SPARE_CANDIDATES, None, ranking.SEMANTIC_WEIGHT_RANKED, params.include)
         vector = _vector(context, params, query, roots)
         hits = ranked(context, roots, replace(query, vector=vector))[: params.limit]
-        note_request(context, hits, params.query, params.session, searched=True)
+        note_request(context, hits, params.query, params.session, params.cwd, searched=True)
         memories = [view(hit.root, hit.stored, params.detail, hit.score.value) for hit in hits]
         turns = [
             turn
@@ -64,7 +64,7 @@ def recall(context: Context, params: RecallParams) -> Recalled:
         recalled = deliver(context, judged, live.state if live else None, params)
         if live:
             record_prompt(context, roots, live.state.session, recalled.tokens)
-            note_request(context, judged.passed(), params.query, params.session, searched=False)
+            note_request(context, judged.passed(), params.query, params.session, params.cwd, searched=False)
         return recalled
 
 

@@ -94,7 +94,7 @@ def _standing(root: Root, stored: Stored, matched: Stored, now: datetime) -> dic
     usage = root.journal.usage(stored.memory.id)
     return ranking.standing(
         has_cues=bool(matched.memory.cues or root.journal.usage(matched.memory.id).cues),
-        priority=priority_of(root, stored.memory),
+        priority=priority_of(root, stored),
         confidence=confidence_of(root, stored),
         usage=usage,
         idle_days=(now - max(stored.changed, usage.last_used or stored.changed)).total_seconds() / 86400,

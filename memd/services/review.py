@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-from memd.api.fields import ById, Scoped
+from memd.api.fields import ById, MemoryView, Scoped
 from memd.api.memories import Written
 from memd.api.review import ApproveParams, ReviewItem, Waiting
+from memd.api.sharing import ShareParams
 from memd.core.errors import InvalidError, NotFoundError
 from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.core.usage import Entry
 from memd.policy.admission import additions
-from memd.services import admission, manage, neighbours, waiting
+from memd.services import admission, manage, neighbours, parts, sharing, waiting
 from memd.services.context import Context
 from memd.services.views import pending_view, view
 from memd.store.root import Root
@@ -22,6 +23,7 @@ from memd.store.root import Root
 def list_waiting(context: Context, params: Scoped) -> Waiting:
     with context.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
+            sharing.offer(context, root)
             waiting.trim(context, root)
         return Waiting(items=[_item(root, item) for root in roots for item in waiting.ranked(root)])
 
@@ -32,7 +34,10 @@ def approve(context: Context, params: ApproveParams) -> Written:
             written = _save(context, root, item, params)
         elif item.action == "forget":
             gone = manage.forget(context, ById(id=item.memory.id, cwd=params.cwd, scope=root.scope))
-            written = Written(id=gone.id, path=gone.path, scope=root.scope, outcome="archived", similar=[], masked=[])
+            written = _done(gone, "archived")
+        elif item.action == "share":
+            asked = ShareParams(id=item.memory.id, cwd=params.cwd, scope=root.scope, revision=params.revision)
+            written = _done(sharing.share(context, asked), "shared")
         else:
             written = _keep_one(context, root, item, params.keep or item.memory.id)
         # Removed last: after a crash between the two steps, approving again changes nothing.
@@ -44,6 +49,8 @@ def reject(context: Context, params: ById) -> ReviewItem:
     with _held(context, params) as (root, item):
         if item.action == "save":
             neighbours.remember_rejection(root, item.memory)
+        elif item.action == "share":
+            sharing.decline(root, item.memory.id)
         else:
             with root.decisions.changing() as decisions:
                 first, second = sorted((item.memory.id, item.other))
@@ -59,7 +66,10 @@ def _save(context: Context, root: Root, item: Pending, params: ApproveParams) ->
     draft = replace(draft, supersedes=tuple(old for old in draft.supersedes if root.find(old)))
     if params.merge_into:
         draft = _merged(root, draft, params.merge_into, reworded=params.text is not None)
-    return admission.admit(context, root, admission.screened_memory(context, draft), admission.Writer(is_person=True))
+    # Words of a private memory that it is merged with are not the user's to publish unseen.
+    shared = item.shared and not parts.private_among(root, filter(None, [params.merge_into]))
+    writer = admission.Writer(is_person=True, shared=shared)
+    return admission.admit(context, root, admission.screened_memory(context, draft), writer)
 
 
 def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memory:
@@ -83,10 +93,17 @@ def _keep_one(context: Context, root: Root, item: Pending, keep: str) -> Written
     changes = {"supersedes": tuple(dict.fromkeys((*kept.memory.supersedes, dropped)))}
     if item.action == "merge" and (other := root.find(dropped)):
         changes = additions(kept.memory, replace(other.memory, supersedes=(dropped,), expires=kept.memory.expires))
-    root.edit(kept, changes)
+    if root.is_shared(kept) and parts.private_among(root, [dropped]):
+        root.archive(dropped)
+    else:
+        root.edit(kept, changes)
     root.journal.append([Entry(context.clock.now(), "superseded", dropped, note=keep)])
-    path = str(root.folder.path / kept.file)
-    return Written(id=keep, path=path, scope=root.scope, outcome="superseded", similar=[], masked=[])
+    return _done(view(root, kept), "superseded")
+
+
+def _done(memory: MemoryView, outcome: Literal["archived", "shared", "superseded"]) -> Written:
+    where = memory.model_dump(include={"id", "path", "scope", "shared"})
+    return Written(**where, outcome=outcome, similar=[], masked=[])
 
 
 @contextmanager
@@ -114,4 +131,5 @@ def _item(root: Root, item: Pending) -> ReviewItem:
         others=[view(root, other) for other in others],
         reason=item.reason,
         queued=item.queued,
+        content=parts.shared_content(root, stored).decode("utf-8-sig") if stored and item.action == "share" else None,
     )

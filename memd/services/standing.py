@@ -73,7 +73,8 @@ def news(occasion: Occasion, conversation: Conversation, room: int) -> tuple[lis
 
 
 def _pinned(occasion: Occasion) -> list[Hit]:
-    return _listed(occasion, [root.scope for root in occasion.roots if root.trusted], Selection(priority="P0"))
+    hits = _listed(occasion, [root.scope for root in occasion.roots], Selection(priority="P0"))
+    return [hit for hit in hits if hit.root.is_trusted(hit.stored)]
 
 
 def _preferences(occasion: Occasion) -> list[Hit]:

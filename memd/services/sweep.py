@@ -8,7 +8,7 @@ from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Pending, Stored
 from memd.core.usage import Entry
 from memd.policy import lifecycle
-from memd.services import purge, stale, waiting
+from memd.services import purge, sharing, stale, waiting
 from memd.services.context import Context
 from memd.services.views import priority_of, renewed_at, state_of, term_of
 from memd.store.root import Root
@@ -54,6 +54,7 @@ def sweep_root(context: Context, root: Root, after_days: int = 0, *, dry_run: bo
         _date_the_archived(root, tracked, now)
     _wake_the_protected(root, tracked, now)
     _offer_archiving(root, now)
+    sharing.offer(context, root)
     waiting.trim(context, root)
     root.journal.compact(now - timedelta(days=rules.journal_days), lambda name: bool(root.index.named(name)))
     if any(done.values()):
@@ -81,7 +82,7 @@ def _due(context: Context, root: Root, tracked: Set[str], after_days: int) -> tu
                 due.dormant.append(memory.id)
             elif state == "active":
                 staying.append(
-                    (lifecycle.usefulness(priority_of(root, memory), usage, renewed_at(root, stored)), memory.id)
+                    (lifecycle.usefulness(priority_of(root, stored), usage, renewed_at(root, stored)), memory.id)
                 )
     leaving = {*due.dormant, *due.archived} - root.journal.dormant
     excess = root.index.count(root.selecting("active")) - len(leaving) - rules.capacity

@@ -15,6 +15,7 @@ from memd.core.sentences import shorten
 from memd.core.stored import Pending
 from memd.formats import frames
 from memd.policy.packing import pack
+from memd.policy.private_text import without_private
 from memd.policy.secrets import mask
 from memd.policy.tokens import count_tokens, cut
 from memd.services import admission, feedback, health, manage, recall, skill_tool
@@ -45,10 +46,11 @@ def call_tool(context: Context, params: ToolCallParams) -> ToolReply:
     with context.conversations.open(caller.session, caller.subagent) as live:
         left = settings.conversation_budget - live.state.tool_tokens
         budget = min(settings.call_budget, left) if params.name in _METERED else settings.call_budget
+        writer = admission.Writer(session=live.state.session, echoes=live.state.seen(), shared=settings.shared_saves)
         try:
             tool = _permitted(context, params.name, caller, left)
             reply = _HANDLERS[tool.name](
-                _Call(context, budget, admission.Writer(session=live.state.session, echoes=live.state.seen()), live),
+                _Call(context, budget, writer, live),
                 _validated(tool, params.arguments, caller),
             )
         except MemdError as error:
@@ -141,7 +143,8 @@ def _save(call: _Call, params: WriteParams) -> ToolReply:
         lines.append(_listing(heading, written.similar, min(call.budget - _FRAME_TOKENS, 700)))
     replacing = f", in place of {params.supersedes}" if params.supersedes else ""
     pinned = ", for every conversation" if params.priority == "P0" else ""
-    question = f"Save to {written.scope} memory{pinned}{replacing}? {shorten(mask(params.text), _QUESTION_CHARS)}"
+    text = shorten(mask(without_private(params.text)), _QUESTION_CHARS)
+    question = f"Save to {written.scope} memory{pinned}{replacing}? {text}"
     approval = Approval(id=written.id, scope=written.scope, question=question) if written.outcome == "queued" else None
     return ToolReply(text="\n".join(lines), approval=approval)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from memd.core.errors import FormatError
-from memd.core.stored import Fault
+from memd.core.stored import PRIVATE, Fault, Stored
 from memd.core.versioning import Checkout, GitError, Versioning
 from memd.formats import memory_file
 from memd.formats.merge import split_conflict
@@ -17,7 +17,7 @@ from memd.policy.admission import masked
 from memd.services import tidying
 from memd.services.context import Context
 from memd.services.reconcile import is_memory, unshelved
-from memd.store.folder import RootFolder, signature
+from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, signature
 from memd.store.root import Root
 from memd.store.version import FORMAT_FILE
 
@@ -87,6 +87,17 @@ def is_in_project(root: Root) -> bool:
 
 def checkout_of(context: Context, root: Root) -> Checkout:
     return context.checkout(top_of(root), f"{root.folder.path.name}/" if is_in_project(root) else "")
+
+
+def is_in_git(context: Context, root: Root, stored: Stored) -> bool:
+    if not stored.file.startswith(PRIVATE) and context.git.tracks(root.folder.path / stored.file):
+        return True
+    # A private memory may once have been shared.
+    names = {copy.file.removeprefix(PRIVATE).partition("/")[2] for copy in root.index.named(stored.memory.id)}
+    try:
+        return checkout_of(context, root).ever_held([f"{shelf}/{n}" for shelf in (MEMORIES, ARCHIVE) for n in names])
+    except GitError:  # A needless warning is better than a missing one.
+        return True
 
 
 def look(context: Context, root: Root) -> None:

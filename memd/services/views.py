@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from memd.api.fields import MemoryView
-from memd.core.memory import Detail, Memory, Priority, State
+from memd.core.memory import Detail, Priority, State
 from memd.core.stored import Pending, Stored
 from memd.policy import lifecycle
 from memd.policy.usage import confidence
@@ -19,10 +19,11 @@ def state_of(root: Root, stored: Stored) -> State:
     return "archived" if usage.hidden else "dormant" if usage.dormant_since else "active"
 
 
-def priority_of(root: Root, memory: Memory) -> Priority:
+def priority_of(root: Root, stored: Stored) -> Priority:
+    memory = stored.memory
     if memory.priority == "P2":
         return lifecycle.earned_priority(memory, root.journal.usage(memory.id), root.settings().forgetting)
-    return "P1" if memory.priority == "P0" and not root.trusted else memory.priority
+    return "P1" if memory.priority == "P0" and not root.is_trusted(stored) else memory.priority
 
 
 def renewed_at(root: Root, stored: Stored) -> datetime:
@@ -56,12 +57,13 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
         title=memory.shown_title,
         text={"title": "", "summary": summary, "full": memory.text}[detail],
         scope=root.scope,
+        shared=root.is_shared(stored),
         state=state_of(root, stored),
-        path=f"{root.folder.path}/{stored.file}",
+        path=str(root.parts.path(stored.file)),
         score=None if score is None else round(score, 4),
         summary=summary,
         kind=memory.kind,
-        priority=priority_of(root, memory),
+        priority=priority_of(root, stored),
         source=memory.source,
         confidence=round(confidence_of(root, stored), 3),
         tags=list(memory.tags),
@@ -90,4 +92,5 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
 
 def pending_view(root: Root, item: Pending, detail: Detail = "full") -> MemoryView:
     stored = Stored(item.memory, "", "", False, item.queued)
-    return view(root, stored, detail).model_copy(update={"state": "pending", "path": str(root.queue.path(item.id))})
+    place = {"path": str(root.queue.path(item.id)), "shared": item.shared and root.folder.in_repository}
+    return view(root, stored, detail).model_copy(update={"state": "pending", **place})

@@ -20,6 +20,8 @@ _QUESTIONS: dict[Relation, str] = {
 def enqueue(context: Context, root: Root, item: Pending, session: str) -> Pending:
     """What waits already, and is said again in another conversation, moves up instead."""
     if twin := neighbours.waiting_twin(root, item.memory):
+        if twin.expires and not item.expires:
+            root.queue.put(twin := replace(twin, expires=False))
         if not session or twin.memory.origin == item.memory.origin:
             return twin
         raised = round(1 - (1 - twin.memory.stated_confidence) * (1 - GAIN), 3)

@@ -11,7 +11,7 @@ from memd.store.projects import ROOT_NAME
 
 def write_backup(home: Home, projects: dict[str, Path], target: Path) -> None:
     """`projects` gives each project's folder by root id. Their roots go under repositories/."""
-    parts = {path.name: path for path in (home.config, home.global_root, home.central_roots, home.state)}
+    parts = {path.name: path for path in (home.config, home.global_root, home.projects, home.state)}
     # A link that came with a repository could lead anywhere.
     roots = {name: folder / ROOT_NAME for name, folder in projects.items() if not (folder / ROOT_NAME).is_symlink()}
     parts |= {f"repositories/{name}": root for name, root in roots.items()}

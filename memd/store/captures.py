@@ -14,8 +14,6 @@ from memd.store.document import Document
 from memd.store.faults import Faults
 from memd.store.files import append_lines, remove, storage_errors, write_atomically
 
-# A runaway loop must not fill the disk.
-_CONVERSATION_BYTES = 4_000_000
 _BLOCK_CHARS = 65_536
 # One lock for all, as the files of a root that is not open are tidied too.
 _LOCK = threading.Lock()
@@ -45,10 +43,8 @@ class Captures:
         return Document(self._folder / f"{name}.json", Watermark, self._faults)
 
     def would_take(self, session: str, turn: Turn) -> bool:
-        """False if the turn is there already, or the conversation is over its size."""
+        """False if the turn is there already."""
         name = capture_name(session)
-        if self._size(name) > _CONVERSATION_BYTES:
-            return False
         marked = (stretch for stretch in self._stretches(name) if capture.marker(turn.key) in stretch)
         return all(known.key != turn.key for stretch in marked for known in capture.parse(stretch))
 

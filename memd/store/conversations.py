@@ -40,6 +40,10 @@ class Live:
     prompt: str | None = None
     """Of the turn that is under way."""
     turn_id: str = ""
+    cwd: str | None = None
+    """Where that turn began."""
+    branch: str = ""
+    active: datetime | None = None
     steps: list[Step] = field(default_factory=list)
     agent_saves: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=_MOST_SAVES))
     """The ids that the agent saved, each with the prompt of its turn."""
@@ -67,8 +71,12 @@ class Conversations:
     def open(self, session: str, subagent: bool | str | None = None) -> Iterator[Live]:
         """One event of a conversation at a time. A subagent has a context of its own, and so its own state."""
         name = hashlib.blake2b(repr((session, subagent or None)).encode(), digest_size=12).hexdigest()
-        with self._named(name, mask(session)) as live:
+        with self.named(name, mask(session)) as live:
             yield live
+
+    def in_a_turn(self) -> list[str]:
+        with self._lock:
+            return [name for name, live in self._live.items() if live.prompt is not None]
 
     def expect_call(self, call_id: str, caller: Caller) -> None:
         """An MCP server cannot tell who calls it, but the hook that runs just before the call can."""
@@ -91,7 +99,7 @@ class Conversations:
         """Drop every start block and answer that may quote this memory, and every mention of its id."""
         for path in self._folder.glob("*.json"):
             if memory_id.encode() in path.read_bytes():
-                with self._named(path.stem, "") as live:
+                with self.named(path.stem) as live:
                     state = live.state
                     state.block = None
                     live.replies.clear()
@@ -100,7 +108,7 @@ class Conversations:
                             del keyed[key]
 
     @contextmanager
-    def _named(self, name: str, session: str) -> Iterator[Live]:
+    def named(self, name: str, session: str = "") -> Iterator[Live]:
         path = self._folder / f"{name}.json"
         with self._lock:
             live = self._live.pop(name, None) or _load(path, session)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from memd.core.errors import StorageError
 from memd.core.memory import Memory
-from memd.core.stored import Stored
+from memd.core.stored import PRIVATE, Stored
 from memd.formats.records import from_record, to_record
 from memd.policy.admission import fingerprint
 from memd.policy.bm25 import Corpus, memory_terms
@@ -24,24 +24,26 @@ from memd.store.database import DamagedError, Database
 from memd.store.selection import AUTOMATIC, LISTED, SUCCESSOR, Selection
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
-INDEX_VERSION = 6
+INDEX_VERSION = 7
 _STEMMER_VERSION = metadata.version(STEMMER_PACKAGE)
 
-_UNUSUAL = "archived = 0 and file != 'memories/' || id || '.md'"
+_IS_PRIVATE = f"(substr(file, 1, {len(PRIVATE)}) = '{PRIVATE}')"
 _SCHEMA = f"""
 create table memories (
     row integer primary key autoincrement, file text not null unique, signature integer not null,
     revision text not null, id text not null, archived integer not null, changed real not null,
     fingerprint text not null, kind text not null, priority text not null, title text not null,
-    length integer not null, content text not null, cued integer not null, record text not null, terms text not null
+    length integer not null, content text not null, cued integer not null, record text not null, terms text not null,
+    doubled integer not null
 );
 create index memories_by_id on memories (id);
 create index memories_by_age on memories (archived, changed);
+create index memories_by_part on memories ({_IS_PRIVATE}, archived, changed);
 create index memories_by_priority on memories (priority, archived, changed);
 create index memories_by_kind on memories (kind, archived, changed);
 create index memories_by_fingerprint on memories (fingerprint);
 create index uncued on memories (changed) where not cued and not archived;
-create index unusual_files on memories (id) where {_UNUSUAL};
+create index doubled_ids on memories (id) where doubled;
 create table replacements (old text not null, new text not null, row integer not null);
 create index replacements_by_old on replacements (old);
 create index replacements_by_row on replacements (row);
@@ -136,15 +138,17 @@ class Index:
             connection.execute("replace into progress values (?, ?)", (job, row))
 
     def namesakes(self) -> list[tuple[str, str]]:
-        """Live files that share an id with another. Only a file at an unusual path can."""
+        """Live files that share an id with another. The one that was indexed later is marked."""
         return self.database.rows(
-            f"select a.file, b.file from (select id, file from memories indexed by unusual_files where {_UNUSUAL}) a"
+            "select a.file, b.file from (select id, file from memories indexed by doubled_ids where doubled) a"
             " cross join memories b on b.id = a.id and b.file != a.file and +b.archived = 0 group by a.id limit 20"
         )
 
-    def newest_titles(self, limit: int) -> list[tuple[str, str, str]]:
-        sql = f"select kind, title, file from memories m where {Selection().sql()[0]} order by changed desc limit ?"
-        return self.database.rows(sql, [limit])
+    def newest_titles(self, prefix: str, limit: int) -> tuple[list[tuple[str, str, str]], bool]:
+        """Kind, title and file for one part's overview, and whether the part holds more."""
+        where = f"{_IS_PRIVATE} = ? and {Selection().sql()[0]} order by changed desc limit ?"
+        rows = self.database.rows(f"select kind, title, file from memories m where {where}", [bool(prefix), limit + 1])
+        return [(kind, title, file.removeprefix(prefix)) for kind, title, file in rows[:limit]], len(rows) > limit
 
     def totals(self, *, archived: bool = False) -> tuple[int, int]:
         """How many memories a shelf holds, and how many terms."""
@@ -273,7 +277,8 @@ def _clear(
 def _insert(connection: sqlite3.Connection, changes: postings.Changes, parsed: Parsed) -> None:
     stored, memory, length = parsed.stored, parsed.stored.memory, parsed.terms.total()
     row = connection.execute(
-        "insert into memories values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "insert into memories values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        " not ?5 and exists (select 1 from memories where id = ?4 and +archived = 0))",
         (
             *(stored.file, parsed.signature, stored.revision),
             *(memory.id, stored.archived, stored.changed.timestamp(), fingerprint(memory)),

@@ -11,14 +11,15 @@ from pathlib import Path
 
 from memd.core.errors import FormatError, MemdError
 from memd.core.protocols import Clock
-from memd.core.stored import Stored
+from memd.core.stored import PRIVATE, Stored
 from memd.formats.memory_file import parse
 from memd.policy.admission import masked
 from memd.policy.secrets import mask
 from memd.store.database import DamagedError
-from memd.store.folder import ARCHIVE, RootFolder, Survey, revision, signature
+from memd.store.folder import ARCHIVE, Survey, revision, signature
 from memd.store.index import Index, Parsed, Problem
 from memd.store.journal import Journal
+from memd.store.parts import Parts
 
 _BATCH_FILES = 1000
 _BATCH_CHARS = 4_000_000
@@ -39,14 +40,14 @@ class Outcome:
 class Indexer:
     def __init__(
         self,
-        folder: RootFolder,
+        parts: Parts,
         index: Index,
         journal: Journal,
         write_lock: threading.RLock,
         clock: Clock,
         report: Callable[[Exception | None], None],
     ) -> None:
-        self._folder = folder
+        self._parts = parts
         self._index = index
         self._journal = journal
         self._write_lock = write_lock
@@ -73,7 +74,7 @@ class Indexer:
 
         The moment runs from the scan's start, so that a long one delays the first requests and not every one.
         """
-        identity = self._folder.identity()
+        identity = self._parts.identity()
         with self._schedule:
             if identity != self._identity:
                 self._identity = identity
@@ -152,11 +153,11 @@ class Indexer:
     def _scan(self) -> int:
         started = time.thread_time()
         self._scanned = time.monotonic()
-        self._identity = self._folder.identity()
+        self._identity = self._parts.identity()
         survey = Survey()
         known = dict(self._index.signatures())
         total, changed = 0, []
-        for file, current in self._files(survey):
+        for file, current in self._parts.scan(survey):
             total += 1
             if known.pop(file, None) != current:
                 changed.append(file)
@@ -176,18 +177,9 @@ class Indexer:
         self._files_read += len(changed)
         return total
 
-    def _files(self, survey: Survey) -> Iterable[tuple[str, int]]:
-        try:
-            self._folder.check()
-        except FormatError:
-            return []  # Each request raises or reports this itself.
-        return self._folder.scan(survey)
-
     def _is_reachable(self, file: str, survey: Survey) -> bool:
-        """A file that the scan missed may have been written since, but not behind a link that it refused."""
-        path = self._folder.path / file
-        refused = any(file.startswith(f"{folder}/") for folder in survey.unreadable)
-        return bool(survey.folders) and not refused and not path.is_dir()
+        """A file that the scan missed may have been written since."""
+        return self._parts.was_scanned(file, survey) and not self._parts.path(file).is_dir()
 
     def _load(self, files: list[str], read: Callable[[str], Parsed | Problem | None]) -> None:
         batch: Findings = {}
@@ -206,12 +198,12 @@ class Indexer:
                 self.progress = (done, len(files))
 
     def _is_outdated(self, file: str, found: Parsed | Problem | None) -> bool:
-        status = self._folder.status(file)
+        status = self._parts.status(file)
         return not isinstance(found, Parsed) or status is None or signature(status) != found.signature
 
     def _read(self, file: str) -> Parsed | Problem | None:
         try:
-            data, status = self._folder.read(file)
+            data, status = self._parts.read(file)
             if not file.isprintable() and file.encode(errors="replace").decode() != file:
                 raise FormatError("Its name is not UTF-8.", "Rename it.")
             stem = file.rpartition("/")[2].rpartition(".")[0]
@@ -221,7 +213,7 @@ class Indexer:
         except FormatError as error:
             return self._problem(error)
         changed = memory.updated or memory.created or datetime.fromtimestamp(status.st_mtime, UTC)
-        stored = Stored(memory, file, revision(data), file.startswith(ARCHIVE), changed)
+        stored = Stored(memory, file, revision(data), file.removeprefix(PRIVATE).startswith(ARCHIVE), changed)
         cued = bool(memory.cues) or self._journal.usage(memory.id).cues is not None
         return Parsed.of(stored, signature(status), self._journal.with_cues(memory), cued=cued)
 

@@ -26,6 +26,7 @@ class Registration(BaseModel):
     trusted: bool | None = None
     """Undecided until the root is first seen."""
     auto_recall: bool = True
+    capture: bool = True
 
 
 class Registry:
@@ -65,6 +66,7 @@ class Registry:
                 origin=project.origin,
                 trusted=known.trusted if known and same_copy else None,
                 auto_recall=known.auto_recall if known else True,
+                capture=known.capture if known else True,
             )
             if current != known:
                 self._save(current)

@@ -17,7 +17,7 @@ from memd.core.memory import Memory, Scope
 from memd.core.protocols import Clock, Git
 from memd.core.settings import Settings
 from memd.core.skills import SkillBook
-from memd.core.stored import Stored
+from memd.core.stored import PRIVATE, Stored
 from memd.formats import memory_file
 from memd.formats.overview import overview
 from memd.policy.lifecycle import is_pinned_or_handwritten
@@ -30,6 +30,7 @@ from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, revision
 from memd.store.index import Index
 from memd.store.indexer import Indexer
 from memd.store.journal import Journal
+from memd.store.parts import Parts
 from memd.store.queue import Queue
 from memd.store.selection import Selection
 from memd.store.vectors import Sketch
@@ -43,6 +44,8 @@ class Place:
     scope: Scope
     path: Path
     project: Path | None = None
+    private: Path | None = None
+    """The private part, where `path` is in a repository."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +78,8 @@ class Root:
         self.scope = place.scope
         self.state = home.state / "roots" / place.id
         self.folder = RootFolder(place.path, in_repository=not place.path.is_relative_to(home.path))
+        """The part that git may hold."""
+        self.parts = Parts(self.folder, RootFolder(place.private, in_repository=False) if place.private else None)
         self.lock = threading.RLock()
         """Held from a write's first look at the store to its last change."""
         self.trusted = True
@@ -91,7 +96,7 @@ class Root:
         self.index = Index(home.index / f"{place.id}.sqlite")
         self.sketch = Sketch()
         self._faults = faults
-        self.indexer = Indexer(self.folder, self.index, self.journal, self.lock, clock, self._report_index)
+        self.indexer = Indexer(self.parts, self.index, self.journal, self.lock, clock, self._report_index)
 
     @property
     def is_away(self) -> bool:
@@ -107,6 +112,12 @@ class Root:
             copies = self.index.named(memory_id)
         return copies[0] if copies else None
 
+    def is_shared(self, stored: Stored) -> bool:
+        return self.folder.in_repository and not stored.file.startswith(PRIVATE)
+
+    def is_trusted(self, stored: Stored) -> bool:
+        return self.trusted or not self.is_shared(stored)
+
     def is_live(self, memory_id: str) -> bool:
         return memory_id not in self.journal.hidden and any(
             not stored.retired for stored in self.index.named(memory_id)[:1]
@@ -116,7 +127,7 @@ class Root:
         """Why it is protected, if it is. The one check that every change without a person's consent must pass."""
         if is_pinned_or_handwritten(stored.memory):
             return "it is P0" if stored.memory.priority == "P0" else "a person wrote it"
-        if self.journal.usage(stored.memory.id).own:
+        if self.journal.usage(stored.memory.id).own or stored.file.startswith(PRIVATE):
             return None
         in_git = self._git.tracks(self.folder.path / stored.file) if tracked is None else stored.file in tracked
         return "it came through git" if in_git else None
@@ -136,46 +147,60 @@ class Root:
                 return Selection("archived", besides=hidden)
         return Selection(state)
 
-    def add(self, memory: Memory) -> Path:
-        return self.add_file(f"{MEMORIES}/{memory.id}.md", memory_file.render(memory))
+    def add(self, memory: Memory, *, shared: bool) -> Path:
+        return self.add_file(f"{MEMORIES}/{memory.id}.md", memory_file.render(memory), shared=shared)
 
-    def add_file(self, file: str, data: bytes) -> Path:
-        self.folder.prepare()
-        path = self.folder.inside(file)
-        if self.folder.status(file):
+    def add_file(self, name: str, data: bytes, *, shared: bool) -> Path:
+        """`name` is relative to the part."""
+        file = self.parts.prefix(shared=shared) + name
+        self.parts.locate(file)[0].prepare()
+        path = self.parts.inside(file)
+        if self.parts.status(file):
             raise ConflictError(f"{path} exists already.", "Rename or delete it.")
         files.write_atomically(path, _readable(path.stem, data))
         self._changed(file)
         return path
 
-    def edit(self, stored: Stored, changes: Mapping[str, object]) -> None:
-        data = self.folder.read(stored.file)[0]
+    def content(self, stored: Stored) -> bytes:
+        data = self.parts.read(stored.file)[0]
         if revision(data) != stored.revision:
             raise ConflictError(f"{stored.file} changed a moment ago.", "Read it again, then repeat the change.")
-        edited = _readable(stored.memory.id, memory_file.edit(data, changes))
-        files.write_atomically(self.folder.inside(stored.file), edited)
+        return data
+
+    def edit(self, stored: Stored, changes: Mapping[str, object]) -> None:
+        edited = _readable(stored.memory.id, memory_file.edit(self.content(stored), changes))
+        files.write_atomically(self.parts.inside(stored.file), edited)
         self._changed(stored.file)
 
     def shelve(self, stored: Stored, *, archived: bool) -> None:
         """Move the file between memories/ and archive/."""
-        target = f"{ARCHIVE if archived else MEMORIES}/{stored.file.partition('/')[2]}"
-        path = self.folder.inside(target)
-        if self.folder.status(target) and self.folder.read(target)[0] != self.folder.read(stored.file)[0]:
+        name = stored.file.removeprefix(PRIVATE)
+        target = f"{stored.file.removesuffix(name)}{ARCHIVE if archived else MEMORIES}/{name.partition('/')[2]}"
+        path = self.parts.inside(target)
+        if self.parts.status(target) and self.parts.read(target)[0] != self.parts.read(stored.file)[0]:
             raise ConflictError(f"{path} exists already, with another text.", "Rename or delete one of the two files.")
-        files.move(self.folder.inside(stored.file), path)
+        files.move(self.parts.inside(stored.file), path)
         self._changed(stored.file, target)
 
+    def archive(self, memory_id: str) -> bool:
+        """False if it was archived already."""
+        live = [copy for copy in self.index.named(memory_id) if not copy.archived]
+        for copy in live:
+            self.shelve(copy, archived=True)
+        return bool(live)
+
     def delete(self, stored: Stored) -> Path:
-        path = self.folder.inside(stored.file)
+        path = self.parts.inside(stored.file)
         files.remove(path)
         self._changed(stored.file)
         return path
 
-    def write_overview(self) -> None:
-        text = overview(self.index.newest_titles(_OVERVIEW_ROWS), self.index.count(Selection()))
+    def write_overview(self, prefix: str = "") -> None:
+        """Each part has its own, so that no private title stands in a repository."""
+        text = overview(*self.index.newest_titles(prefix, _OVERVIEW_ROWS))
         # The overview is a convenience, and must not fail a write that is already on disk.
         with suppress(StorageError):
-            self.folder.write_overview(text)
+            self.parts.by_prefix[prefix].write_overview(text)
 
     def close(self) -> None:
         self.indexer.close()
@@ -183,7 +208,7 @@ class Root:
 
     def _is_current(self, stored: Stored) -> bool:
         try:
-            return revision(self.folder.read(stored.file)[0]) == stored.revision
+            return revision(self.parts.read(stored.file)[0]) == stored.revision
         except (FileNotFoundError, FormatError):
             return False
 
@@ -191,7 +216,7 @@ class Root:
         """The files are the truth, so a change to them stands even when the index cannot follow."""
         try:
             self.indexer.refresh(changed)
-            self.write_overview()
+            self.write_overview(PRIVATE if changed[0].startswith(PRIVATE) else "")
         except (DamagedError, StorageError) as error:
             self._report_index(error)
             self.indexer.catch_up(rebuild=isinstance(error, DamagedError))

@@ -63,9 +63,10 @@ class Roots:
         if not os.access(cwd, os.F_OK) and self.registry.lies_between(project.folder, Path(cwd)):
             raise NoProjectError(f"{cwd} is in no project any more.", "Its repository was moved or deleted.")
         root_id = self.registry.register(project).id
-        central = self._settings().projects.store == "central" or not project.has_checkout
-        path = self.home.central_roots / root_id if central else project.folder / ROOT_NAME
-        return Place(root_id, "project", path, project.folder)
+        private = self.home.projects / root_id
+        if self._settings().projects.store == "central" or not project.has_checkout:
+            return Place(root_id, "project", private, project.folder)
+        return Place(root_id, "project", project.folder / ROOT_NAME, project.folder, private)
 
     def place_of(self, root_id: str) -> Place | None:
         """None while the project is not where it was last seen."""
@@ -74,6 +75,13 @@ class Roots:
         known = self.registry.all().get(root_id)
         place = self.places(str(known.folder), None)[0] if known and known.folder.is_dir() else None
         return place if place and place.id == root_id else None
+
+    def holds(self, place: Place, folder: Path) -> bool:
+        """Whether the folder belongs to this project, in any of its worktrees."""
+        try:
+            return self.projects.locate(str(folder)).folder == place.project
+        except NoProjectError:
+            return False
 
     def state_folders(self) -> dict[str, Path]:
         return {root_id: self.home.state / "roots" / root_id for root_id in (self._global.id, *self.registry.all())}
@@ -116,7 +124,7 @@ class Roots:
             for place in self.places(cwd, scope):
                 root = stack.enter_context(self.borrow(place, HURRIED_SECONDS if hurried else PATIENT_SECONDS))
                 try:
-                    root.folder.check()
+                    root.parts.check()
                     roots.append(root)
                 except FormatError:
                     if not hurried:

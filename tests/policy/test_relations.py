@@ -3,7 +3,7 @@ import random
 import pytest
 
 from memd.core.memory import Memory
-from memd.policy.relations import covers, relate, relate_memories
+from memd.policy.relations import relate, relate_memories
 
 RESTATED = [
     ("Never force-push to a shared branch.", "Please don't force-push to a shared branch"),
@@ -145,10 +145,3 @@ def test_a_conflict_does_not_depend_on_which_came_first(old, new):
 def test_one_imported_file_or_two_branches_keep_memories_apart(old, new, apart, text, relation):
     found = relate_memories(Memory("a", "Sign tags.", **old), Memory("b", text, **new))
     assert found == ("distinct" if apart else relation)
-
-
-def test_a_text_covers_only_what_it_agrees_with():
-    saved = "Never mock the database in integration tests."
-    assert covers(saved, "don't mock the database")
-    assert not covers(saved, "mock the database")
-    assert not covers(saved, "never mock the clock")

@@ -1,13 +1,16 @@
 import json
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.core.turns import Incident, Turn
 from memd.formats import capture
 from memd.policy.prompts import keepable
+from memd.services.capture import end_abandoned_turns
 from tests.embedded import everything_under
+from tests.harness import make_repo
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 kept_text = st.text("#> a\n\r\u2028-<!").map(lambda text: keepable(text, 100))
@@ -105,3 +108,45 @@ def test_a_turn_that_began_under_an_earlier_daemon_is_read_from_the_transcript(m
         memd.call("hook", host="claude-code", payload=payload)
         memd.call("distill", cwd=repo)
     assert (captured(memd).count("Just now."), captured(memd).count("Long before.")) == (1, 0)
+
+
+REQUEST = "Remember that we deploy on Tuesdays. Now fix the build."
+
+
+@pytest.mark.parametrize("then", ["prompt", "session_end", "silence", "restart", "distill"])
+def test_a_request_in_an_interrupted_turn_is_kept(memd, repo, then):
+    memd.call("event", type="prompt", session="s", id="1", cwd=repo, text=REQUEST)
+    if then == "silence":
+        memd.clock.advance(hours=1)
+        end_abandoned_turns(memd.app.context)
+    elif then == "restart":
+        memd.restart()
+    elif then != "distill":
+        memd.call("event", type=then, session="s", id="2", cwd=repo, text="stop, use make")
+    assert [item["outcome"] for item in memd.call("distill", cwd=repo)["learned"]] == ["saved"]
+
+
+def test_a_request_in_the_middle_of_a_very_long_prompt_is_kept(memd, repo):
+    rambling = "The build has been slow since the upgrade and I do not know why. " * 400
+    memd.call("event", type="prompt", session="s", cwd=repo, text=f"{rambling}{REQUEST} {rambling}")
+    memd.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
+    assert ["Tuesdays" in item["text"] for item in memd.call("distill", cwd=repo)["learned"]] == [True]
+
+
+@pytest.mark.parametrize("switch", ["project", "folder"])
+def test_capture_can_be_switched_off_for_one_place(memd, repo, switch):
+    (inside := repo / "clients").mkdir()
+    other = make_repo(memd.folder / "other")
+    if switch == "project":
+        memd.call("capture", cwd=repo, enabled=False)
+    else:
+        memd.set("capture.exclude", ["~/shop/clients"])
+    memd.restart()
+    assert memd.call("capture", cwd=inside)[switch] is False
+    for cwd, word in ((inside, "quillfeather"), (other, "marrowgate")):
+        name = memd.call("write", text="Invoices are sent monthly.", cwd=cwd)["id"]
+        memd.call("event", type="prompt", session=cwd.name, cwd=cwd, text=f"Are invoices sent monthly to {word}?")
+        memd.call("feedback", id=name, cwd=cwd, useful=True)
+        memd.call("event", type="turn_end", session=cwd.name, cwd=cwd, text=f"Yes, {word}.")
+    assert b"marrowgate" in everything_under(memd.home)
+    assert b"quillfeather" not in everything_under(memd.home)

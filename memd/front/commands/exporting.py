@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import MemoryView, NoParams
+from memd.api.admin import STATS
+from memd.api.fields import Located, MemoryView, NoParams
 from memd.api.memories import LIST, ListParams
 from memd.api.overview import PROJECTS
 from memd.api.transfer import EXPORT, ExportParams
@@ -62,6 +63,7 @@ def _lines(scope: Scope | None) -> Iterator[str]:
 
 def _in_force(scope: Scope) -> Iterator[MemoryView]:
     offset, now = 0, datetime.now(UTC)
+    has_shared_part = call(STATS, here(Located)).roots[0].private_path is not None
     while page := call(
         LIST, here(ListParams, scope=scope, state="active", limit=limits.RESULTS, offset=offset)
     ).memories:
@@ -69,7 +71,8 @@ def _in_force(scope: Scope) -> Iterator[MemoryView]:
         for memory in page:
             # A rule that came from AGENTS.md is in it already.
             own_rule = memory.origin == "rules AGENTS.md"
-            if not (own_rule or memory.branch or (memory.expires and memory.expires <= now)):
+            private = scope == "project" and not memory.shared and has_shared_part
+            if not (own_rule or private or memory.branch or (memory.expires and memory.expires <= now)):
                 yield memory
 
 

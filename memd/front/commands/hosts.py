@@ -1,11 +1,13 @@
 """Commands about what happens in conversations."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from memd.api.events import AUTO_RECALL, AutoRecall, AutoRecallParams
+from memd.api.events import AUTO_RECALL, CAPTURE, AutoRecall, AutoRecallParams, CaptureParams, Capturing
 from memd.api.memories import FEEDBACK, FeedbackParams
+from memd.core.errors import NoProjectError
 from memd.core.home import Home
 from memd.front import options
 from memd.front.connection import call, here
@@ -31,8 +33,34 @@ def auto_recall(
     report(call(AUTO_RECALL, here(AutoRecallParams, enabled=enabled, session=session)), as_json, _show_switches)
 
 
-def _show_switches(switches: AutoRecall) -> None:
+def _show_switches(switches: AutoRecall | Capturing) -> None:
     table(None, ((place, "on" if enabled else "off") for place, enabled in switches if enabled is not None))
+
+
+@app.command()
+def capture(
+    switch: Annotated[Literal["on", "off"] | None, typer.Argument(help="Leave it out to see how it stands.")] = None,
+    folder: Annotated[Path | None, typer.Option(help="This folder and all inside it, not the project.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Switch the capture of conversations, and so learning, on or off for this project."""
+    enabled = None if switch is None else switch == "on"
+    if folder and enabled is not None:
+        _exclude(folder.resolve(), not enabled)
+        enabled = None
+    params = here(CaptureParams, enabled=enabled, cwd=folder and str(folder.resolve()))
+    try:
+        report(call(CAPTURE, params), as_json, _show_switches)
+    except NoProjectError:
+        raise NoProjectError(f"{params.cwd} is not in a project.", "Add `--folder .` to switch the folder.") from None
+
+
+def _exclude(folder: Path, wanted: bool) -> None:
+    from memd.store.config import load_settings, set_setting
+
+    config = Home.from_environment().config
+    others = [each for each in load_settings(config, {}).capture.exclude if Path(each).expanduser().resolve() != folder]
+    set_setting(config, "capture.exclude", [*others, str(folder)] if wanted else others)
 
 
 @app.command()

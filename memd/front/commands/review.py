@@ -12,7 +12,7 @@ from memd.core.errors import InvalidError, NotFoundError
 from memd.front import options
 from memd.front.connection import call, here
 from memd.front.editor import edited
-from memd.front.output import note, report, say, stdout, table
+from memd.front.output import note, report, say, stdout, table, verbatim
 from memd.front.views import show_memories, show_memory, show_written
 
 app = typer.Typer()
@@ -83,7 +83,8 @@ def reject(
 
 
 def _show_rejected(item: ReviewItem) -> None:
-    say("Both stay." if item.action in ("resolve", "merge") else f"Rejected {item.id}.")
+    outcomes = {"resolve": "Both stay.", "merge": "Both stay.", "share": "It stays private."}
+    say(outcomes.get(item.action, f"Rejected {item.id}."))
 
 
 def _show_waiting(waiting: Waiting) -> None:
@@ -99,6 +100,7 @@ def _show_waiting(waiting: Waiting) -> None:
 _CHOICES = {
     "save": ("approve", "edit", "merge", "reject"),
     "forget": ("approve", "reject"),
+    "share": ("approve", "reject"),
     "resolve": ("newer", "older", "both"),
     "merge": ("newer", "older", "both"),
 }
@@ -107,7 +109,11 @@ _CHOICES = {
 def _walk(waiting: Waiting) -> None:
     for number, item in enumerate(waiting.items, 1):
         say(f"\n{number} of {len(waiting.items)}: {item.reason}", "cyan")
-        show_memory(item.memory)
+        if item.content:
+            say("Approving writes this into the repository:\n", "cyan")
+            verbatim(item.content)
+        else:
+            show_memory(item.memory)
         if item.action == "save" and item.others:
             say("\nNearest:")
             show_memories(item.others)
@@ -131,7 +137,7 @@ def _decide(item: ReviewItem, choice: str) -> None:
 
     match choice:
         case "approve" | "newer":
-            approved()
+            approved(revision=item.memory.revision)
         case "older":
             approved(keep=item.others[0].id)
         case "merge":

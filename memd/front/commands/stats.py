@@ -40,6 +40,8 @@ def _show_stats(stats: Stats) -> None:
     say()
     for root in stats.roots:
         say(f"{root.scope}: {root.path}")
+        if root.private_path:
+            say(f"  Private part: {root.private_path}")
         if (use := root.injection).prompts:
             say(
                 f"  In {use.days} days, {use.injections:,} of {use.prompts:,} prompts got memories, "

@@ -21,6 +21,8 @@ _EVENTS = {
     "cues": "got personal cues",
     "dormant": "went dormant",
     "hidden": "faded, and is hidden from you",
+    "quoted": "kept out of the shared file:",
+    "unshared": "made private",
     "fresh": "no longer stale",
     "superseded": "replaced by",
 }

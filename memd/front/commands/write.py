@@ -21,6 +21,7 @@ app = typer.Typer()
 def remember(
     words: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Standard input by default.")] = None,
     in_global: Annotated[bool, typer.Option("--global", "-g", help="For all projects.")] = False,
+    private: Annotated[bool, typer.Option("--private", help="Keep it out of the repository.")] = False,
     title: options.Title = None,
     summary: options.Summary = None,
     kind: options.KindOption = None,
@@ -36,11 +37,12 @@ def remember(
     supersedes: Annotated[str | None, typer.Option(metavar="ID", help="The memory that this one replaces.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Save a memory in this project."""
+    """Save a memory in this project's repository."""
     params = here(
         WriteParams,
         text=options.text_of(words),
         scope="global" if in_global else "project",
+        shared=not private,
         source="user",
         title=title,
         summary=summary,

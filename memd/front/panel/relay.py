@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from memd.api import admin, gate, memories, overview, review, skills, upkeep
+from memd.api import admin, gate, memories, overview, review, sharing, skills, upkeep
 from memd.api.method import Method
 from memd.clients.memd_client import Client
 from memd.core.errors import RefusedError
@@ -12,6 +12,7 @@ from memd.core.errors import RefusedError
 _OFFERED: tuple[Method[Any, Any], ...] = (
     *(memories.LIST, memories.SEARCH, memories.GET, memories.RECALL, upkeep.WHY),
     *(memories.WRITE, memories.EDIT, memories.FORGET, memories.RESTORE, memories.PURGE),
+    *(sharing.SHARE, sharing.UNSHARE),
     *(review.REVIEW_LIST, review.REVIEW_APPROVE, review.REVIEW_REJECT),
     *(skills.SKILLS_LIST, skills.SKILLS_DRAFT, skills.SKILLS_REVISE, skills.SKILLS_ACCEPT, skills.SKILLS_DECLINE),
     *(overview.PROJECTS, overview.ACTIVITY, overview.SETTINGS_GET, overview.SETTINGS_SET, overview.MODELS),
@@ -40,7 +41,7 @@ def check(request: Request) -> None:
         raise RefusedError("The panel does not offer that method.", "Use the command line.")
     if method is memories.PURGE and request.confirmed < 2:
         raise RefusedError("A deletion must be confirmed twice.")
-    if method.effect != "read" and request.confirmed < 1:
+    if method.effect != "read" and request.params.get("dry_run") is not True and request.confirmed < 1:
         raise RefusedError("A change must be confirmed.")
     # With a session, even a read counts as use of a memory.
     if "session" in request.params:

@@ -24,10 +24,13 @@ from memd.front.views import local_time
 from memd.providers.git import SystemGit
 from memd.store.config import load_settings
 from memd.store.contacts import last_contacts
+from memd.store.parts import files_quoting_conversations
 from memd.store.projects import ROOT_NAME, Projects
 from memd.store.version import check_format
 
 Status = Literal["ok", "note", "broken"]
+QUOTING = "shared file"
+_CLEAN = "`memd doctor --clean` takes the quotations out and keeps the rules. Git's history keeps what was committed."
 _ANSWER_SECONDS = 5
 
 
@@ -45,7 +48,7 @@ class Diagnosis(BaseModel):
 
 def diagnose(installation: Installation) -> Diagnosis:
     home = installation.home
-    checks = [_settings(home), *_daemon_and_roots(home)]
+    checks = [_settings(home), *_daemon_and_roots(home), *_quotations(home)]
     heard = last_contacts(home)
     for host in hosts(installation):
         checks += _host(host, heard.get(host.name))
@@ -125,6 +128,16 @@ def _roots_on_disk(home: Home) -> Iterator[Check]:
     except MemdError as error:
         yield _broken("project root", error)
     yield _root_on_disk("global root", home.global_root)
+
+
+def _quotations(home: Home) -> Iterator[Check]:
+    try:
+        project = Projects(home, SystemGit()).locate(str(here(Located).cwd))
+    except MemdError:
+        return  # The check of the roots says why.
+    files = files_quoting_conversations(project.folder / ROOT_NAME)
+    for file in files:
+        yield _check(QUOTING, "note", f"{file} quotes a conversation.", _CLEAN if file is files[-1] else "")
 
 
 def _root_on_disk(subject: str, folder: Path) -> Check:

@@ -99,7 +99,7 @@ export function swap(view, makeForm) {
   const form = h("div", { class: "form", onkeydown: onEscape(close) }, makeForm(close));
   view.after(form);
   view.hidden = true;
-  form.querySelector("textarea").focus();
+  form.querySelector("textarea, button").focus();
 }
 
 export const closeThen = (close, reload) => () => {

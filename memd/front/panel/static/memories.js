@@ -1,7 +1,7 @@
 // The Memories screen: a paged list for each root, under one search and one set of filters.
 import { actionBar, closeThen, loader, swap } from "./actions.js";
 import { call } from "./daemon.js";
-import { button, choices, empty, field, h, select } from "./dom.js";
+import { button, checkbox, choices, empty, field, h, select } from "./dom.js";
 import { t } from "./language.js";
 import { KINDS, memoryFields, PRIORITIES } from "./memory-form.js";
 import { memoryRow } from "./memory.js";
@@ -80,15 +80,16 @@ function pager({ memories: shown, total, capped }, offset, turnTo) {
 
 function addForm({ scope, cwd, budget }, close, reload) {
   const fields = memoryFields(BLANK, budget);
+  const shared = scope === "project" && checkbox(t("addShared"), { checked: true });
   const save = {
     label: t("save"),
     primary: true,
     valid: fields.valid,
     questions: [t(`ask.add.${scope}`)],
     async run(confirmed) {
-      const { outcome, masked } = await call("write", { ...fields.values(), scope, cwd, source: "user" }, confirmed);
+      const { outcome, masked } = await call("write", { ...fields.values(), scope, cwd, source: "user", shared: Boolean(shared?.firstChild?.checked) }, confirmed);
       return t(masked.length ? "done.masked" : `outcome.${outcome}`);
     },
   };
-  return [fields.view, actionBar([save, { label: t("cancel"), open: close }], closeThen(close, reload))];
+  return [fields.view, shared, actionBar([save, { label: t("cancel"), open: close }], closeThen(close, reload))];
 }

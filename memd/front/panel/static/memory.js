@@ -34,6 +34,7 @@ function summary(memory, budget) {
       lengthHint(memory.text, budget) && badge(t("tooLong"), "warn"),
       memory.state !== "active" && badge(t(`state.${memory.state}`), "outline"),
       memory.priority === "P0" && badge(t("pinned"), "good"),
+      memory.scope === "project" && badge(t(memory.shared ? "part.shared" : "part.private"), "outline"),
       badge(t(`kind.${memory.kind}`)),
     ),
   );
@@ -69,7 +70,10 @@ async function details({ id, scope }, place) {
       [t("history"), bullets([...memory.history, ...events])],
       [t("file"), h("code", {}, memory.path)],
     ]),
-    actionBar(actions(memory, which, () => swap(view, (close) => editForm(memory, which, place, close))), place.reload),
+    actionBar(actions(memory, which, {
+      edit: () => swap(view, (close) => editForm(memory, which, place, close)),
+      share: () => swap(view, (close) => sharePreview(which, place, close)),
+    }), place.reload),
   );
   return view;
 }
@@ -80,7 +84,7 @@ function fading(story) {
   return story.memory.state === "active" ? t("becomes.dormant", { n: story.dormant_in }) : t("becomes.archived", { n: story.archived_in });
 }
 
-function actions(memory, which, edit) {
+function actions(memory, which, { edit, share }) {
   const change = (name, method, params) => ({
     label: t(name),
     questions: [t(`ask.${name}`)],
@@ -91,6 +95,8 @@ function actions(memory, which, edit) {
   return [
     { label: t("edit"), open: edit },
     live && change(pinned ? "unpin" : "pin", "edit", { priority: pinned ? "P1" : "P0" }),
+    live && memory.scope === "project" && !memory.shared && { label: t("share"), open: share },
+    memory.shared && change("unshare", "unshare"),
     memory.state !== "active" && change("revive", "restore"),
     memory.state !== "archived" && change("archive", "forget"),
     {
@@ -100,6 +106,22 @@ function actions(memory, which, edit) {
       run: (confirmed) => call("purge", which, confirmed).then(({ in_git }) => t(in_git ? "done.deleteInGit" : "done.delete")),
     },
   ];
+}
+
+function sharePreview(which, place, close) {
+  const preview = h("div", { class: "stack" });
+  const cancel = { label: t("cancel"), open: close };
+  loader(preview, async () => {
+    const { target, content, revision } = await call("share", { ...which, dry_run: true });
+    const share = {
+      label: t("share"),
+      primary: true,
+      questions: [t("ask.share")],
+      run: (confirmed) => call("share", { ...which, revision }, confirmed).then(() => t("done.share")),
+    };
+    return [h("p", {}, t("willWrite"), " ", h("code", {}, target)), h("pre", {}, content), actionBar([share], closeThen(close, place.reload))];
+  })();
+  return [preview, actionBar([cancel])];
 }
 
 function editForm(memory, which, place, close) {

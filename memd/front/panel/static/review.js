@@ -26,7 +26,7 @@ function card(item, place) {
     questions: [t(`ask.${name}`)],
     run: (confirmed) => call(method, { ...which, ...params }, confirmed).then(() => t(`done.${name}`)),
   });
-  const body = { save: candidate, forget: request, resolve: pair, merge: pair }[action](item, decide, which, place);
+  const body = { save: candidate, forget: request, share: offer, resolve: pair, merge: pair }[action](item, decide, which, place);
   return h("article", { class: "card stack", "data-key": `${memory.scope}/${item.id}` },
     h("div", { class: "heading" }, h("h3", {}, t(`action.${action}`)), h("span", { class: "badges" }, scopeBadge(memory.scope), badge(t(`kind.${memory.kind}`)))),
     ["save", "forget"].includes(action) && muted(item.reason),
@@ -76,6 +76,11 @@ function candidate({ memory, others }, decide, which, place) {
 
 function request({ memory }, decide, _, place) {
   return [quoted(memory), actionBar([{ ...decide("archive", "review.approve"), primary: true }, decide("keep", "review.reject")], place.reload)];
+}
+
+function offer({ memory, content }, decide, _, place) {
+  const share = { ...decide("share", "review.approve", { revision: memory.revision }), primary: true };
+  return [muted(t("shareOffer")), h("pre", {}, content), actionBar([share, decide("keepPrivate", "review.reject")], place.reload)];
 }
 
 function pair({ memory, others }, decide, _, place) {
