@@ -26,8 +26,8 @@ def test_rules_are_split_at_markers_with_any_space(space):
     )
     found = rules.parse(text.replace(" ", space)).rules
     assert [(rule.kind, rule.text) for rule in found] == [
-        ("constraint", "Do not mock the database in any of them.\n- Use fixtures."),
-        ("convention", "Run them all before you push it."),
+        ("constraint", "Tests: Do not mock the database in any of them.\n- Use fixtures."),
+        ("convention", "Tests: Run them all before you push it."),
     ]
 
 

@@ -1,10 +1,12 @@
 import json
+import subprocess
 
 import pytest
 
 from memd.core.foreign import Skipped
 from memd.formats.foreign.auto_memory import slug
 from memd.store.foreign import auto_memory
+from tests.embedded import Embedded
 
 
 def fact(type_line="metadata:\n  type: feedback"):
@@ -44,10 +46,27 @@ def test_a_transcript_tells_apart_folders_with_one_slug(sandbox):
     (sandbox / "博客").mkdir()
     folder = memory_folder(sandbox, sandbox / "商店", db=fact())
     [record] = auto_memory.read(sandbox / ".claude")
-    assert "Several folders" in record.reason
+    assert record.whence.folder is None
     (folder.parent / "a.jsonl").write_text("torn\n" + json.dumps({"cwd": str(sandbox / "商店/web")}))
     [record] = auto_memory.read(sandbox / ".claude")
     assert record.whence.folder == str(sandbox / "商店")
+
+
+@pytest.mark.parametrize("other_is_gone", [False, True])
+def test_a_folder_that_two_projects_used_waits_to_be_mapped(sandbox, other_is_gone):
+    (sandbox / "商店").mkdir()
+    if not other_is_gone:
+        (sandbox / "博客").mkdir()
+    folder = memory_folder(sandbox, sandbox / "商店", db=fact())
+    for name in ("商店", "博客"):
+        (folder.parent / f"{name}.jsonl").write_text(json.dumps({"cwd": str(sandbox / name)}))
+    subprocess.run(["git", "init", "-q", sandbox / "商店"], check=True)
+    with Embedded(sandbox) as memd:
+        report = memd.call("import", path=folder, cwd=sandbox / "商店")
+        assert (report["counts"]["imported"], report["unmatched"]) == (0, [folder.parent.name])
+        assert "--map" in report["records"][0]["reason"]
+        mapped = {folder.parent.name: str(sandbox / "商店")}
+        assert memd.call("import", path=folder, cwd=sandbox, projects=mapped)["counts"]["imported"] == 1
 
 
 def test_an_unmatched_project_is_skipped_unless_it_is_named(sandbox):

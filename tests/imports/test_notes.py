@@ -27,7 +27,7 @@ def test_steps_stay_together(sandbox):
 
 def test_a_long_note_is_split_by_section(sandbox):
     parts = read(sandbox, f"# Ops\n## Queue\n{PROSE}\n\nWait for it.\n## Cache\n{PROSE}")
-    assert [part.title for part in parts] == ["Ops / Queue", "Ops / Cache"]
+    assert [part.title for part in parts] == ["Ops > Queue", "Ops > Cache"]
     assert parts[0].text.endswith("Wait for it.")
 
 

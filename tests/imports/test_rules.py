@@ -3,6 +3,7 @@ import pytest
 from memd.core import limits
 from memd.core.foreign import ForeignMemory, Skipped
 from memd.formats.foreign.rules import parse
+from memd.formats.foreign.splitter import split
 from memd.policy.host_files import loaded_file
 from memd.store.foreign import rules
 
@@ -31,7 +32,10 @@ def memories(path):
     [
         (f"- {RULE}\n  - Even data ones.\n- {OTHER}", [f"{RULE}\n- Even data ones.", OTHER]),
         (f"- {RULE}\n\n```sh\n# both\n- x\n```\n- {OTHER}", [f"{RULE}\n\n```sh\n# both\n- x\n```", OTHER]),
-        (f"Before a release:\n- tag it\n- sign it\n\n{RULE}", ["Before a release:\n\n- tag it\n- sign it", RULE]),
+        (
+            f"Before a release:\n- tag it\n- sign it\n\n{RULE}",
+            ["Before a release: tag it", "Before a release: sign it", RULE],
+        ),
         ("## Release\n1. Tag it.\n2. Push it.", ["Release:\n\n1. Tag it.\n2. Push it."]),
         ("## Release\n### Step 1\nTag.\n### Step 2\nPush.", ["Release:\n\n### Step 1\n\nTag.\n\n### Step 2\n\nPush."]),
         (f"## Rules\n1. {RULE}\n2. {OTHER}", [RULE, OTHER]),
@@ -50,6 +54,90 @@ def memories(path):
 )
 def test_each_rule_stands_alone(text, expected):
     assert [rule.text for rule in parse(text).rules] == expected
+
+
+@pytest.mark.parametrize(
+    ("above", "context"),
+    [
+        ("# Off the table\n", "Off the table"),
+        ("# CLAUDE.md\n## Backend\n### Jobs (app/jobs/**)\n", "Backend > Jobs (app/jobs/**)"),
+        ("## Cursor\n", "Cursor"),
+        ("红线\n====\n", "红线"),
+        ("## ❌\n", "❌"),
+        ("🚫 **Taboo:**\n", "🚫 Taboo"),
+        ("**Backend**\n\nTaboo:\n", "Backend > Taboo"),
+        ("Taboo:\n\nIn scripts:\n", "Taboo > In scripts"),
+        ("Taboo\n\n", "Taboo"),
+        ("二、红线\n", "红线"),
+        ("1. Taboo\n", "Taboo"),
+        ("<off_limits>\n", "off limits"),
+        ("<details>\n<summary>Taboo</summary>\n\n", "Taboo"),
+        (
+            "## Ops\nNobody here does any of these things:\n### Data\n",
+            "Ops > Nobody here does any of these things > Data",
+        ),
+    ],
+)
+def test_whatever_stands_above_a_rule_stays_in_its_text_and_title(above, context):
+    found = parse(f"{above}- {RULE}\n- {OTHER}").rules
+    assert [rule.text for rule in found] == [f"{context}: {RULE}", f"{context}: {OTHER}"]
+    assert [rule.shown_title for rule in found] == [rule.text for rule in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Do:\n- rebase\nDon't:\n- merge", ["Do: rebase", "Don't: merge"]),
+        ("**Don't:**\n- merge\n\nDo:\n- rebase", ["Don't: merge", "Do: rebase"]),
+        (f"**Taboo**\n- merge\n\n{RULE}", ["Taboo: merge", RULE]),
+        (f"Taboo:\n\nIn git:\n- merge\n\n{RULE}", ["Taboo > In git: merge", RULE]),
+        (f"<taboo>\n- merge\n</taboo>\n{RULE}", ["taboo: merge", RULE]),
+        (f"Taboo\n\n{RULE}\n\n{OTHER}", [f"Taboo: {RULE}", f"Taboo: {OTHER}"]),
+        ("## Taboo\n- merge\n## Step 1\nTag.", ["Taboo: merge", "## Step 1\n\nTag."]),
+        ("## Do not edit\n- CHANGELOG.md", ["Do not edit: CHANGELOG.md"]),
+        ("## Pin every version\n## Git\n- rebase", ["Pin every version", "Git: rebase"]),
+        ("@AGENTS.md\n\n- rebase", ["rebase"]),
+        (
+            "| Command | Allowed |\n|-|-|\n| ls | yes |\n| rm | `a | b` |",
+            ["Command: ls; Allowed: yes", "Command: rm; Allowed: `a | b`"],
+        ),
+    ],
+)
+def test_a_heading_reaches_as_far_as_a_reader_takes_it(text, expected):
+    assert [rule.text for rule in parse(text).rules] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Each of these has caused an outage.\n\n- Deploy on a Friday\n- Skip the canary",
+        "We have agreed to stop doing all these:\n\n- Sleep in tests\n\n```\nsleep(1)\n```\n\n- Retry in tests",
+        "We have agreed to stop doing all these:\n\nSleep in tests.\n\nRetry in tests.",
+        f"{RULE}\n\nconst up = () => {{\n  run();\n}};\n\n# then back\n\ndown(db)".replace("back\n", "back"),
+        f"{RULE}\n\n    make migrate\n\n**Bad:**\n\n```\ndrop()\n```",
+        f"{RULE}\n\n<plugin>\n<id>flyway</id>\n</plugin>",
+        f'{RULE}\n\n<Tab title="Up">\nApply it.\n</Tab>\n\n<Tab title="Down">\nRevert it.\n</Tab>',
+    ],
+)
+def test_a_lead_in_keeps_its_items_and_prose_its_code(text):
+    [rule] = parse(text).rules
+    assert rule.text.split() == text.split()
+
+
+def test_a_list_too_long_to_stay_whole_repeats_its_lead_in_and_parents():
+    items = [f"Restart the worker number {number} while it still holds a lease" for number in range(30)]
+    text = "Each of these has caused an outage.\n\n- In staging:\n" + "".join(f"  - {item}\n" for item in items)
+    assert [(rule.line, rule.memory.text) for rule in split(text)] == [
+        (line, f"Each of these has caused an outage. > In staging: {item}") for line, item in enumerate(items, 4)
+    ]
+
+
+def test_titles_differ_and_keep_a_long_path_that_has_a_full_stop():
+    path = "Read this. It matters > " + "Services that take payments or refunds " * 3 + "> Taboo"
+    headings = "".join(f"{'#' * level} {title}\n" for level, title in enumerate(path.split(" > "), 1))
+    found = parse(f"{headings}- {RULE} Mondays.\n- {RULE} Fridays.\n- {OTHER}").rules
+    assert len({rule.shown_title for rule in found}) == 3
+    assert all(rule.shown_title.startswith(path) and rule.shown_summary.startswith(path) for rule in found)
 
 
 def test_a_prohibition_is_a_constraint_and_a_condition_is_not():

@@ -5,7 +5,8 @@ import re
 from memd.core.errors import FormatError
 from memd.core.memory import SUMMARY_CHARS, TITLE_CHARS, Kind, Memory
 from memd.core.sentences import shorten
-from memd.formats.foreign.rules import front_keys, is_pointer, split, without_own_section
+from memd.formats.foreign.rules import front_keys, without_own_section
+from memd.formats.foreign.splitter import split
 from memd.formats.front_matter import Entry
 from memd.formats.values import read_text, read_word
 
@@ -30,7 +31,7 @@ def parse(id: str, content: str) -> tuple[list[Memory], bool]:
     keys, body = front_keys(content, ("name", "description", "type", "metadata"))
     if not keys:
         # A topic file of older versions: many facts under headings.
-        return split(body, default="fact"), False
+        return [fact.memory for fact in split(body, default="fact")], False
     name, description = (
         " ".join((read_text(keys[k]) or "").split()) if k in keys else "" for k in ("name", "description")
     )
@@ -53,7 +54,7 @@ def parse(id: str, content: str) -> tuple[list[Memory], bool]:
 def parse_index(content: str) -> list[Memory]:
     """The facts that MEMORY.md holds besides its links."""
     body, _ = without_own_section(front_keys(content, ())[1])
-    return [fact for fact in split(_INDEX_ENTRY.sub("", body), default="fact") if not is_pointer(fact.text)]
+    return [fact.memory for fact in split(_INDEX_ENTRY.sub("", body), default="fact") if fact.role == "rule"]
 
 
 def _type(keys: dict[str, Entry]) -> str:

@@ -1,41 +1,20 @@
-"""A Markdown text as sections of blocks, each in the words and layout of its source."""
+"""A Markdown text as sections, each with all that stands above it as a heading or acts as one."""
 
 import re
-import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import Literal
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from memd.core.sentences import sentences, shorten
+from memd.formats.foreign.blocks import HEADING_CHARS, Block, blocks, ends_in_colon, is_name, word_count
 
-from memd.core.errors import FormatError
-from memd.core.spaces import plain_spaces
+# Levels go on below Markdown's six. Half a level down is a lead-in to all that the level holds.
+_TAG, _LAST_HEADING, _LABEL, _LABEL_WITH_COLON, _LEAD_IN = 0, 6, 7, 8, 9
 
-_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
-# List markers and headings as people type them, which CommonMark reads as prose.
-_TYPED_BULLET = re.compile(r"^([ \t]*+)(?:[•·●▪◦][^\S\n]*+|-(?=[\u4e00-\u9fff]))", re.MULTILINE)
-_TYPED_NUMBER = re.compile(r"^([ \t]*+)（?(\d{1,3})(?:[、．）]|\.(?=[\u4e00-\u9fff]))[^\S\n]*+", re.MULTILINE)
-_TYPED_HEADING = re.compile(r"^(#{2,6}+(?=\w)|#(?=[\u4e00-\u9fff]))", re.MULTILINE)
-_MARKER = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)])\s*+(?:\[[ xX]\] )?")
-_STEP_HEADING = re.compile(
-    r"\W*+(?:step ?\d|步骤 ?[\d一二三四五六七八九十]|第[\d一二三四五六七八九十]{1,3}步)", re.IGNORECASE
-)
-_BOLD_LINE = re.compile(r"\*\*([^*\n.!。！:：]{1,60})\*\*")
-_CONFLICT = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
-_BELOW_ALL_HEADINGS = 7
-# The parser takes up to 3 KB for a line, however short.
-_MOST_LINES = 50_000
-
-
-@dataclass(frozen=True, slots=True)
-class Block:
-    kind: Literal["paragraph", "bullets", "numbers", "exhibit", "step"]
-    """An exhibit is code or a table, and a step is a heading such as `Step 2`."""
-    text: str
-    items: tuple[str, ...] = ()
-    """Of a list: each item without its marker, with all that is nested in it."""
+_STEP = re.compile(r"\W*+(?:step ?\d|步骤 ?[\d一二三四五六七八九十]|第[\d一二三四五六七八九十]{1,3}步)", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(r"\b(?:below|the following|as follows)\b|如下|以下|下列|下面", re.IGNORECASE)
+_BARE_HEADING_WORDS = 3
+_BOLD = re.compile(r"(?<![/*])\*\*(?!/)([^*]++)(?<!/)\*\*")
+_NUMBERING = re.compile(r"^(?:\d{1,2}(?:[.)] |、)|[一二三四五六七八九十]{1,2}、) ?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,60 +28,111 @@ class Section:
         return "\n\n".join(block.text for block in self.blocks)
 
 
+@dataclass(frozen=True, slots=True)
+class _Heading:
+    level: float
+    title: str
+
+
 def sections(text: str) -> list[Section]:
-    """Those that hold something. Lines must end in LF. Comments and rulers are left out."""
-    if text.count("\n") > _MOST_LINES:
-        raise FormatError(f"The file has more than {_MOST_LINES:,} lines.", "Split it into several files.")
-    text = plain_spaces(text)
-    regular = _TYPED_HEADING.sub(r"\1 ", _TYPED_NUMBER.sub(r"\1\2. ", _TYPED_BULLET.sub(r"\1- ", text)))
-    lines, regular_lines = text.split("\n"), regular.split("\n")
-    found = [Section(())]
-    trail: dict[int, str] = {}
-    nodes = SyntaxTreeNode(_PARSER.parse(regular)).children
-    # A node's own `next_sibling` searches all its siblings.
-    for node, following in zip_longest(nodes, nodes[1:]):
-        source = _source(node, lines)
-        if node.type != "fence" and _CONFLICT.search(source):
-            raise FormatError("The file holds a git conflict marker.", "Resolve the conflict.")
-        label = _BOLD_LINE.fullmatch(source) if node.type == "paragraph" else None
-        if node.type != "heading" and not label:
-            found[-1].blocks.extend(_blocks(node, source, lines, regular_lines))
-            continue
-        title = label[1] if label else " ".join(node.children[0].content.split())
-        if _STEP_HEADING.match(title):
-            found[-1].blocks.append(Block("step", source))
-        elif label and not (following and following.type.endswith("_list")):
-            found[-1].blocks.append(Block("paragraph", source))
+    """Those that hold something. A heading with nothing under it is a block of the section above."""
+    found, outline = blocks(text), _Outline()
+    for block, following in zip_longest(found, found[1:]):
+        outline.add(block, following)
+    return [section for section in outline.sections if section.blocks]
+
+
+def introduces(paragraph: str) -> bool:
+    return ends_in_colon(paragraph) or bool(_POINTS_AHEAD.search(paragraph[-HEADING_CHARS:]))
+
+
+def plain(heading: str) -> str:
+    """Signs such as ❌ stay, for they may be all that forbids."""
+    return _NUMBERING.sub("", " ".join(_BOLD.sub(r"\1", heading).split())).rstrip(":： ")
+
+
+class _Outline:
+    def __init__(self) -> None:
+        self.sections = [Section(())]
+        self._trail: list[_Heading] = []
+        self._step_level: float | None = None
+
+    def add(self, block: Block, following: Block | None) -> None:
+        level = _level(block, following)
+        if block.kind == "open":
+            self._move([*self._above(_LABEL), _Heading(_TAG, block.title)])
+        elif block.kind == "close":
+            self._move(self._trail[: max(i for i, above in enumerate(self._trail) if above.level == _TAG)])
+        elif level and block.title and _STEP.match(block.title):
+            if self._step_level is None:
+                self._move(self._above(level))
+                self._step_level = level
+            self._put(replace(block, kind="step"))
+        elif level and (self._step_level is None or level <= self._step_level):
+            self._enter(block, level, following)
+        elif block.kind == "paragraph" and self._step_level is None:
+            self._paragraph(block, following)
         else:
-            level = _BELOW_ALL_HEADINGS if label else int(node.tag[1])
-            trail = {depth: above for depth, above in trail.items() if depth < level} | {level: title}
-            found.append(Section(tuple(trail.values())))
-    return [section for section in found if section.blocks]
+            self._put(block if block.items or block.kind == "code" else replace(block, kind="paragraph"))
+
+    def _enter(self, block: Block, level: float, following: Block | None) -> None:
+        title = plain(block.title or (block.items[0].text if block.items else block.text))
+        below = _level(following, None) if following else None
+        if ends_in_colon(block.text) and level >= _LABEL and below and below >= _LABEL:
+            level = min(level, below) - 0.5
+        is_empty = not following or following.kind == "close" or (below is not None and below <= level)
+        # A label that ends in a colon has said all once its list is over.
+        is_over = self._is_after_list() and self._trail[-1].level == _LABEL_WITH_COLON
+        self._move(self._above(min(level, _LABEL_WITH_COLON) if is_over else level))
+        if is_empty or len(title) > HEADING_CHARS:
+            self._put(Block("heading", block.line, title))
+        self._move([*self._trail, _Heading(level, shorten(title, HEADING_CHARS))])
+
+    def _paragraph(self, block: Block, following: Block | None) -> None:
+        # Unlike a heading, a label over a list does not reach the prose after that list.
+        is_caption = following is not None and following.kind == "code"
+        if self._is_after_list() and not is_caption:
+            reach = _LABEL if following and following.items else _LAST_HEADING
+            self._move([above for above in self._trail if above.level <= reach])
+        level = int(self._trail[-1].level) if self._trail else 0
+        below = _level(following, None) if following else None
+        if below and below > level and (level or below >= _LABEL) and introduces(block.text):
+            *before, lead = sentences(block.text)
+            if before or len(lead) > HEADING_CHARS or not ends_in_colon(lead):
+                self._put(block)
+            between = max(level, min(below - 1, _LAST_HEADING)) + 0.5
+            self._move([*self._above(between), _Heading(between, shorten(plain(lead), HEADING_CHARS))])
+        else:
+            self._put(block)
+
+    def _is_after_list(self) -> bool:
+        held = self.sections[-1].blocks
+        return bool(self._trail and self._trail[-1].level >= _LABEL and held and held[0].items)
+
+    def _above(self, level: float) -> list[_Heading]:
+        return [above for above in self._trail if above.level < level]
+
+    def _move(self, trail: list[_Heading]) -> None:
+        self._trail, self._step_level = trail, None
+        self.sections.append(Section(tuple(above.title for above in trail if above.title)))
+
+    def _put(self, block: Block) -> None:
+        self.sections[-1].blocks.append(block)
 
 
-def _blocks(node: SyntaxTreeNode, source: str, lines: list[str], regular_lines: list[str]) -> Iterator[Block]:
-    if node.type.endswith("_list"):
-        items = tuple(filter(None, (_item(child, lines, regular_lines) for child in node.children)))
-        if items:
-            yield Block("bullets" if node.type == "bullet_list" else "numbers", source, items)
-    elif node.type in ("fence", "code_block", "table"):
-        yield Block("exhibit", source)
-    elif node.type == "html_block":
-        if source.lstrip().startswith("<!--"):
-            source = source.partition("-->")[2].strip()
-        if re.sub(r"<[^<>]*+>", "", source).strip():
-            yield Block("paragraph", source)
-    elif node.type != "hr":
-        yield Block("paragraph", source.strip())
-
-
-def _source(node: SyntaxTreeNode, lines: list[str]) -> str:
-    start, end = node.map or (0, 0)
-    return "\n".join(line.rstrip() for line in lines[start:end]).strip("\n")
-
-
-def _item(node: SyntaxTreeNode, lines: list[str], regular_lines: list[str]) -> str:
-    start, end = node.map or (0, 0)
-    first = _MARKER.sub("", regular_lines[start], count=1).rstrip()
-    rest = textwrap.dedent("\n".join(line.rstrip() for line in lines[start + 1 : end]))
-    return f"{first}\n{rest}".strip()
+def _level(block: Block, following: Block | None) -> float | None:
+    """None unless the block acts as a heading."""
+    if block.kind == "heading":
+        return block.level
+    # The caption of an example stays with the example, and so with the rule that it illustrates.
+    if following and following.kind == "code" and not _STEP.match(block.title):
+        return None
+    if block.kind == "label":
+        return _LABEL_WITH_COLON if ends_in_colon(block.text) else _LABEL
+    is_over_list = following is not None and bool(following.items)
+    if block.kind == "paragraph" and is_name(block.text):
+        is_over_prose = following is not None and following.kind == "paragraph" and not is_name(following.text)
+        is_bare_heading = is_over_prose and word_count(block.text) <= _BARE_HEADING_WORDS
+        return _LEAD_IN if is_over_list or is_bare_heading or ends_in_colon(block.text) else None
+    is_numbered_name = block.kind == "numbers" and len(block.items) == 1 and is_name(block.items[0].text)
+    return _LABEL if is_numbered_name and following and following.kind == "bullets" else None

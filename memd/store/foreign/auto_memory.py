@@ -26,16 +26,19 @@ def read(path: Path) -> Iterator[Record]:
             yield folders.skipped(folder, folders.LEADS_OUT)
             continue
         projects = _projects(folder.parent)
-        project = str(projects[0]) if len(projects) == 1 else None
-        unplaced = ""
-        if not project and not is_named:
-            count = "Several folders match" if projects else "No folder matches"
-            unplaced = f"{count} its project. Run `memd import` on {folder} from inside that project."
+        owner, unplaced = Whence(""), ""
+        if len(projects) > 1:
+            # No folder is named, so the import leaves the slug unmatched until `--map` gives it one.
+            owner = Whence("", "project", project_hash=folder.parent.name)
+        elif projects:
+            owner = Whence("", "project", str(projects[0]))
+        elif not is_named:
+            unplaced = f"No folder matches its project. Run `memd import` on {folder} from inside that project."
         for file in [path] if path.parent == folder else folders.walk(folder):
             if isinstance(file, Skipped):
                 yield file
             elif file.suffix.lower() == ".md":
-                yield from folders.records_of(file, path, partial(_records, file, project, unplaced))
+                yield from folders.records_of(file, path, partial(_records, file, owner, unplaced))
             elif not file.name.startswith("."):
                 yield folders.skipped(file, "It is not a Markdown file.")
 
@@ -43,13 +46,14 @@ def read(path: Path) -> Iterator[Record]:
 def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[Source]:
     """Each memory folder whose project is known, for their parents would bring the transcripts along."""
     for folder in _memory_folders(folders.claude_home(home)):
-        if len(projects := _projects(folder.parent)) == 1:
-            yield Source(str(folder), f"Claude Code's auto-memory of {projects[0]}")
+        if projects := _projects(folder.parent):
+            shared = ", which share one folder" if len(projects) > 1 else ""
+            yield Source(str(folder), f"Claude Code's auto-memory of {' and '.join(map(str, projects))}{shared}")
 
 
-def _records(file: Path, project: str | None, unplaced: str, content: str) -> Iterator[Record]:
+def _records(file: Path, owner: Whence, unplaced: str, content: str) -> Iterator[Record]:
     memories, is_global = (parse_index(content), False) if file.name == INDEX else parse(file.stem, content)
-    whence = Whence(str(file), "global") if is_global else Whence(str(file), "project" if project else None, project)
+    whence = Whence(str(file), "global") if is_global else replace(owner, file=str(file))
     if not memories:
         yield Skipped(whence, file.name, "It only lists other files." if file.name == INDEX else "It holds no text.")
     elif unplaced and not is_global:
@@ -94,13 +98,16 @@ def _is_fact_file(file: Path) -> bool:
 
 
 def _projects(folder: Path) -> list[Path]:
-    """The folders that this slug may stand for. `a-b`, `a.b` and `a/b` share one, so a transcript is asked first."""
+    """The folders that this slug may stand for. `a-b`, `a.b` and `a/b` share one, so transcripts are asked first."""
     if not folder.name.startswith("-"):
         return []
-    for cwd in _working_folders(folder):
-        for candidate in (cwd, *cwd.parents):
-            if slug(str(candidate))[:SLUG_CHARS] == folder.name[:SLUG_CHARS] and folders.is_folder(candidate):
-                return [candidate]
+    used: set[Path] = set()
+    for cwd in set(_working_folders(folder)):
+        matches = [p for p in (cwd, *cwd.parents) if slug(str(p))[:SLUG_CHARS] == folder.name[:SLUG_CHARS]]
+        used.update(map(folders.real, matches[:1]))
+    if used:
+        # A project that is gone has still left its notes here.
+        return sorted(used) if any(map(folders.is_folder, used)) else []
     return list(dict.fromkeys(map(folders.real, _spelled(Path("/"), folder.name))))
 
 

@@ -10,7 +10,8 @@ from memd.core.foreign import Record, Skipped, Whence
 from memd.core.memory import Memory
 from memd.formats import memory_file
 from memd.formats.foreign.outline import Section, sections
-from memd.formats.foreign.rules import split, tags, without_own_section
+from memd.formats.foreign.rules import without_own_section
+from memd.formats.foreign.splitter import split, split_sections, tags
 from memd.formats.front_matter import find_front_matter
 from memd.formats.keys import READERS
 from memd.store.foreign import host_folders as folders
@@ -69,7 +70,7 @@ def _records(file: Path, content: str) -> Iterator[Record]:
                 id="",
                 text=part.text,
                 title=part.title,
-                summary="",
+                summary=part.summary,
                 kind=note.kind if states_kind else part.kind,
                 tags=tuple(dict.fromkeys(note.tags + part.tags))[: limits.LIST_ITEMS],
             ),
@@ -80,7 +81,8 @@ def _parts(note: Memory) -> list[Memory]:
     found = sections(note.text)
     if all(block.kind == "bullets" for section in found for block in section.blocks):
         is_titled = not note.title or note.text.startswith("#")
-        return split(note.text if is_titled else f"# {note.title}\n\n{note.text}", default="fact")
+        text = note.text if is_titled else f"# {note.title}\n\n{note.text}"
+        return [point.memory for point in split(text, default="fact")]
     if len(note.text) <= _SHORT_CHARS:
         return []
     return [part for section in found for part in _section_parts(section)]
@@ -88,8 +90,7 @@ def _parts(note: Memory) -> list[Memory]:
 
 def _section_parts(section: Section) -> list[Memory]:
     if all(block.kind == "bullets" for block in section.blocks):
-        above = "".join(f"{'#' * min(level, 6)} {title}\n\n" for level, title in enumerate(section.headings, 1))
-        return split(above + section.text, default="fact")
-    title = " / ".join(section.headings[-2:])[: limits.ITEM_CHARS]
-    text = f"{title}\n\n{section.text}" if title else section.text
-    return [Memory("", text, title=title, tags=tags(section.headings))]
+        return [point.memory for point in split_sections([section], "fact")]
+    path = " > ".join(section.headings)
+    text = f"{path}\n\n{section.text}" if path else section.text
+    return [Memory("", text, title=path[: limits.ITEM_CHARS], tags=tags(section.headings))]
