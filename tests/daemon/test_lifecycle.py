@@ -86,6 +86,7 @@ def test_a_reused_pid_does_not_look_like_a_daemon(daemon):
 def test_the_home_the_socket_and_the_log_are_private(sandbox):
     (sandbox / ".memd").mkdir(mode=0o755)
     with Daemon(sandbox) as daemon:
+        daemon.call("ping")
         log = daemon.home / "logs" / "memd.log"
         assert [mode(daemon.home), mode(daemon.socket), mode(log)] == [0o700, 0o600, 0o600]
         assert "started" in [json.loads(line)["event"] for line in log.read_text().splitlines()]

@@ -66,10 +66,9 @@ def test_a_read_only_root_is_recalled_and_refuses_changes(sandbox, repo):
         for session, words in (("a", "pin every dependency in this repo"), ("b", "answer in French in all projects")):
             daemon.call("event", type="prompt", session=session, cwd=repo, text=f"From now on, {words}.")
             daemon.call("event", type="turn_end", session=session, cwd=repo, text="Noted.")
-        # What cannot be saved in the project waits, and holds up nothing else.
+        # What is learned is private, so the repository's permissions do not matter.
         eventually(lambda: daemon.call("list", scope="global")["total"])
-        eventually(lambda: daemon.call("stats", cwd=repo)["memories"]["pending"])
-        assert ids(daemon.call("list", cwd=repo, scope="project")) == ["pnpm"]
+        eventually(lambda: daemon.call("list", cwd=repo, scope="project")["total"] == 2)
     for folder in (repo / ".memd", repo / ".memd/memories"):
         folder.chmod(0o755)
 

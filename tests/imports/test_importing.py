@@ -138,6 +138,8 @@ def test_the_commands(daemon, repo, sandbox, notes):
     assert "Add --yes" in daemon.cli("import", notes, cwd=repo).stderr
     assert "Imported: 4" in daemon.cli("import", notes, "--yes", cwd=repo).stdout
     assert len(daemon.cli("export", cwd=repo).stdout.splitlines()) == 4
+    for memory in daemon.call("list", cwd=repo, scope="project")["memories"]:
+        daemon.call("share", id=memory["id"], cwd=repo)
     for _ in range(2):
         daemon.cli("export", "--agents-md", "AGENTS.md", cwd=repo)
     agents = (repo / "AGENTS.md").read_bytes()

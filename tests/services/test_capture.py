@@ -51,8 +51,7 @@ def test_output_that_quotes_an_error_is_no_failure(memd, turn):
     assert "Failed" not in captured(memd)
 
 
-def test_unfinished_turns_subagents_and_notices_are_not_captured(memd, repo, turn):
-    memd.call("event", type="prompt", session="s", cwd=repo, text="An abandoned request.")
+def test_subagents_and_notices_are_not_captured(memd, repo, turn):
     turn("<task-notification>A job ended.</task-notification>", answer="Noted the job.")
     turn("A delegated task.", subagent=True)
     assert captured(memd) == ""

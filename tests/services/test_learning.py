@@ -203,10 +203,11 @@ def test_the_queue_caps_ranks_and_expires_only_what_was_learned(memd, repo, turn
     for name in ("alpha", "beta", "gamma"):
         turn(f"Run {name}.", (f"{name} build", 1, "no display"), (f"{name} build --headless", 0))
     outcomes(memd)
-    assert [item["memory"]["confidence"] for item in queue(memd, repo)] == [0.8, 0.9, 0.75]
+    assert [item["memory"]["confidence"] for item in queue(memd, repo)] == [0.9, 0.8, 0.75, 0.75]
     memd.clock.advance(days=31)
-    assert [item["id"] for item in queue(memd, repo)] == [own]
-    assert memd.call("stats")["dropped"] == {"queue_full": 2, "queue_expired": 2}
+    asked_for, proposed = queue(memd, repo)
+    assert (asked_for["memory"]["confidence"], proposed["id"]) == (0.9, own)
+    assert memd.call("stats")["dropped"] == {"queue_full": 1, "queue_expired": 2}
 
 
 def test_replaying_injections_adds_nothing_and_raises_no_confidence(memd, repo, turn):

@@ -250,7 +250,8 @@ def test_the_command_line_shares_cleans_and_backs_up(daemon, repo):
     put_memory(repo, "mine", "---\nevidence: [Seen in the logs]\n---\nThe mirror is slow.\n")
     own = json.loads(run("remember", "--private", "--json", "My sandbox is heron.").stdout)
     assert "heron" not in run("export", "--agents-md").stdout
-    assert run("backup", archive := daemon.folder / "all.tar.gz").returncode == 0
+    archive = daemon.folder / "all.tar.gz"
+    assert run("backup", archive).returncode == 0
     with tarfile.open(archive) as backup:
         assert str(Path(own["path"]).relative_to(daemon.home)) in backup.getnames()
     shutil.copy(own["path"], Path(own["path"]).with_stem("by-hand"))
@@ -267,5 +268,5 @@ def test_the_command_line_shares_cleans_and_backs_up(daemon, repo):
     assert f"{old} quotes a conversation" in run("doctor").stdout
     assert "quotes a" not in run("doctor", "--clean").stdout
     assert old.read_text() == (
-        f"---\nsource: learned\nowner: ops  # kept\nhistory: [moved from the wiki]\n---\n{RULE}\n"
+        f"---\nsource: learned\nowner: ops  # kept\nhistory:\n  - moved from the wiki\n---\n{RULE}\n"
     )

@@ -38,7 +38,7 @@ _GENERIC_HEADING = re.compile(
     re.IGNORECASE,
 )
 _FILE_TITLE = re.compile(
-    r"(?:agents|claude|memory)(?:\.\w++)?\.md|\.cursorrules|repository guidelines"
+    r"(?:agents|claude|memory)(?:\.\w++)?\.md|\.cursorrules|repository guidelines|memory"
     r"|(?:project |general )?(?:rules|guidelines|instructions|conventions|notes)|(?:项目|通用)?(?:规则|规范|约定|说明)",
     re.IGNORECASE,
 )

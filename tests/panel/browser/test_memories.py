@@ -126,3 +126,18 @@ def test_ten_thousand_memories_come_a_page_at_a_time(page, panel, daemon, repo):
     expect(page.locator(".memory")).to_have_count(20)
     page.get_by_label("Search").fill("s7421")
     expect(page.locator(".memory").first).to_contain_text("Service s7421 listens")
+
+
+def test_sharing_shows_the_file_first_and_leaves_the_quotation_behind(page, panel, daemon, repo):
+    name = write(daemon, repo, "Deploy on Mondays.", shared=False, evidence=["my manager insists"])
+    page.goto(panel.link)
+    row = page.locator(".memory")
+    row.locator("summary").click()
+    press(row, "Share")
+    expect(row.locator("pre")).to_contain_text("Deploy on Mondays.")
+    expect(row.locator("pre")).not_to_contain_text("manager")
+    assert not (repo / ".memd").exists()
+    done(row, "Share")
+    assert "manager" not in (repo / f".memd/memories/{name}.md").read_text()
+    done(row, "Make private")
+    assert daemon.call("get", id=name, cwd=repo)["evidence"] == ["my manager insists"]
