@@ -1,4 +1,4 @@
-from memd.front.cli import main
+from memd.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One line of the usage journal. `policy.usage` says what each type does."""
+    """One line of the usage journal. `store.pure.usage` says what each type does."""
 
     at: datetime
     type: str

@@ -13,6 +13,7 @@ from memd import __version__
 from memd.api import admin
 from memd.api.method import Binding, Method, P, R, bind
 from memd.clients.hook_fallback import ATTEMPTS_FILE
+from memd.core.clock import SystemClock
 from memd.core.home import Home
 from memd.core.protocols import Clock, Embedder
 from memd.core.settings import SemanticSettings
@@ -21,24 +22,23 @@ from memd.daemon.background import Background
 from memd.daemon.live_settings import LiveSettings
 from memd.daemon.routes import ROUTES
 from memd.daemon.watcher import watch
-from memd.providers.clock import SystemClock
-from memd.providers.code_history import GitHistory
-from memd.providers.git import SystemGit
-from memd.providers.git_sync import GitCheckout
-from memd.providers.local_model import LocalModel
-from memd.providers.openai_api import EndpointEmbedder, EndpointModel
-from memd.services import capture
-from memd.services.context import Context
-from memd.services.learning_state import LearningState
-from memd.services.semantic import Semantic
+from memd.learning import capture
+from memd.learning.learning_state import LearningState
+from memd.models.local_model import LocalModel
+from memd.models.openai_api import EndpointEmbedder, EndpointModel
+from memd.recall.semantic import Semantic
+from memd.stale.git_history import GitHistory
 from memd.store.contacts import Contacts
+from memd.store.context import Context
 from memd.store.conversations import Conversations
 from memd.store.database import DamagedError
 from memd.store.faults import Faults
-from memd.store.receipts import Receipts
+from memd.store.git import SystemGit
+from memd.store.git_checkout import GitCheckout
 from memd.store.roots import Roots
 from memd.store.spend import Spend
 from memd.store.version import check_format, stamp_format
+from memd.transfer.receipts import Receipts
 
 _UPKEEP_SECONDS = 15
 # For a batch in the background. A query has its own, shorter deadline.

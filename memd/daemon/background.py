@@ -6,11 +6,17 @@ from datetime import date
 from memd.core.errors import FormatError, MemdError
 from memd.daemon import heap
 from memd.daemon.worker import Worker
-from memd.services import capture, health, learning, model_desk, retention, stale, sweep, tidying, versioning
-from memd.services.context import Context
+from memd.forgetting import retention, sweep
+from memd.learning import capture, model_desk
+from memd.learning import learner as learning
+from memd.memories import tidying
+from memd.session import health
+from memd.stale import staleness as stale
+from memd.store.context import Context
 from memd.store.database import DamagedError
 from memd.store.files import remove_leftovers
 from memd.store.root import Root
+from memd.sync import versioning
 
 # The scheduler looks at every open root, so with no request it runs only at every fourth tick.
 _RESTING_TICKS = 4

@@ -11,7 +11,7 @@ from structlog.typing import EventDict, Processor
 
 from memd.core.errors import StorageError
 from memd.core.settings import LogSettings
-from memd.policy.secrets import mask
+from memd.text.secrets import mask
 
 
 class _PrivateLog(RotatingFileHandler):

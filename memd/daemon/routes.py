@@ -14,35 +14,18 @@ from memd.api.method import Method, P, R
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
-from memd.services import (
-    admission,
-    capture,
-    distill,
-    events,
-    exporting,
-    feedback,
-    gate,
-    health,
-    hooks,
-    import_undo,
-    importing,
-    manage,
-    model_desk,
-    overview,
-    projects,
-    purge,
-    recall,
-    review,
-    sharing,
-    skill_suggestions,
-    skills,
-    story,
-    sweep,
-    sync,
-    tidying,
-    tools,
-)
-from memd.services.context import Context
+from memd.forgetting import history as story
+from memd.forgetting import purge, sweep
+from memd.learning import capture, distill, model_desk
+from memd.memories import admission, feedback, manage, review, sharing, tidying
+from memd.metrics import gate
+from memd.recall import prompts as recall
+from memd.session import events, health, hooks, overview, projects, tools
+from memd.skills import drafts as skills
+from memd.skills import suggestions as skill_suggestions
+from memd.store.context import Context
+from memd.sync import syncing as sync
+from memd.transfer import exporting, import_undo, importing
 
 Route = tuple[Method[Any, Any], Callable[[Context, Any], Any]]
 

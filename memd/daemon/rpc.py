@@ -21,7 +21,7 @@ from memd.api.method import Binding, Method
 from memd.core import limits
 from memd.core.errors import InvalidError, LimitError, MemdError
 from memd.core.sentences import shorten
-from memd.policy.secrets import mask
+from memd.text.secrets import mask
 
 log = structlog.get_logger(__name__)
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from memd.core.learning import Watermark
 from memd.core.turns import Turn
-from memd.formats import capture
 from memd.store.document import Document
 from memd.store.faults import Faults
 from memd.store.files import append_lines, remove, storage_errors, write_atomically
+from memd.store.pure import capture_file as capture
 
 _BLOCK_CHARS = 65_536
 # One lock for all, as the files of a root that is not open are tidied too.

@@ -16,9 +16,9 @@ from memd.core.conversation import Conversation
 from memd.core.errors import StorageError
 from memd.core.tasks import Tally
 from memd.core.turns import Step
-from memd.policy.secrets import mask
 from memd.store.faults import Faults
 from memd.store.files import write_atomically
+from memd.text.secrets import mask
 
 _MOST_IN_MEMORY = 256
 _MOST_CALLS = 1024

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from memd.core.errors import MemdError, StorageError
 from memd.core.protocols import Clock
 from memd.core.stored import Fault
-from memd.policy.secrets import mask
 from memd.store.files import write_atomically
+from memd.text.secrets import mask
 
 _FILE = TypeAdapter(list[Fault])
 # Nothing tests these again at a start. The others are raised again if they still hold, with the age that they had.

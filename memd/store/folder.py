@@ -9,8 +9,8 @@ from pathlib import Path
 
 from memd.core import limits
 from memd.core.errors import FormatError
-from memd.formats.overview import MARKER
 from memd.store import files
+from memd.store.pure.overview import MARKER
 from memd.store.version import check_format, stamp_format
 
 MEMORIES = "memories"

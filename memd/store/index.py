@@ -12,16 +12,16 @@ from pathlib import Path
 
 from memd.core.errors import StorageError
 from memd.core.memory import Memory
+from memd.core.records import from_record, to_record
 from memd.core.stored import PRIVATE, Stored
-from memd.formats.records import from_record, to_record
-from memd.policy.admission import fingerprint
-from memd.policy.bm25 import Corpus, memory_terms
-from memd.policy.meaning import content_key, memory_texts
-from memd.policy.stems import STEMMER_PACKAGE
-from memd.policy.triggers import trigger_keys
 from memd.store import postings
 from memd.store.database import DamagedError, Database
 from memd.store.selection import AUTOMATIC, LISTED, SUCCESSOR, Selection
+from memd.text.bm25 import Corpus, memory_terms
+from memd.text.meaning import content_key, memory_texts
+from memd.text.memory_text import fingerprint
+from memd.text.stems import STEMMER_PACKAGE
+from memd.text.triggers import trigger_keys
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
 INDEX_VERSION = 7

@@ -12,14 +12,14 @@ from pathlib import Path
 from memd.core.errors import FormatError, MemdError
 from memd.core.protocols import Clock
 from memd.core.stored import PRIVATE, Stored
-from memd.formats.memory_file import parse
-from memd.policy.admission import masked
-from memd.policy.secrets import mask
 from memd.store.database import DamagedError
 from memd.store.folder import ARCHIVE, Survey, revision, signature
 from memd.store.index import Index, Parsed, Problem
 from memd.store.journal import Journal
 from memd.store.parts import Parts
+from memd.store.pure.memory_file import parse
+from memd.text.memory_text import masked
+from memd.text.secrets import mask
 
 _BATCH_FILES = 1000
 _BATCH_CHARS = 4_000_000

@@ -15,8 +15,8 @@ from pydantic import TypeAdapter
 from memd.core import limits
 from memd.core.memory import Memory
 from memd.core.usage import Day, Entry, Usage
-from memd.policy.usage import fold, fold_day
 from memd.store.files import append_lines, write_atomically
+from memd.store.pure.usage import fold, fold_day
 
 _UNUSED = Usage()
 _DAYS_KEPT = 3000

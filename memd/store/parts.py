@@ -11,9 +11,9 @@ from pathlib import Path
 
 from memd.core.errors import FormatError
 from memd.core.stored import PRIVATE
-from memd.formats.memory_file import parse
-from memd.policy.sharing import quotes_a_conversation
 from memd.store.folder import RootFolder, Survey
+from memd.store.pure.memory_file import parse
+from memd.store.pure.sharing import quotes_a_conversation
 
 
 class Parts:

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from memd.policy.bm25 import K1, ONE_OCCURRENCE, B, Corpus
 from memd.store.database import DamagedError, Database
+from memd.text.bm25 import K1, ONE_OCCURRENCE, B, Corpus
 
 SCHEMA = """
 create table terms (term text primary key, holders integer not null) without rowid;

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
+from memd.core.records import from_record, to_record
 from memd.core.stored import Pending
-from memd.formats.records import from_record, to_record
 from memd.store.files import remove, write_atomically
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memd.core.errors import FormatError
-from memd.policy.admission import readable_id
 from memd.store.faults import Faults
 from memd.store.files import write_atomically
 from memd.store.projects import Project
+from memd.text.memory_text import readable_id
 
 _SECOND = 10**9
 

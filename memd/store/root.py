@@ -18,9 +18,6 @@ from memd.core.protocols import Clock, Git
 from memd.core.settings import Settings
 from memd.core.skills import SkillBook
 from memd.core.stored import PRIVATE, Stored
-from memd.formats import memory_file
-from memd.formats.overview import overview
-from memd.policy.lifecycle import is_pinned_or_handwritten
 from memd.store import files
 from memd.store.captures import Captures
 from memd.store.database import DamagedError
@@ -31,6 +28,9 @@ from memd.store.index import Index
 from memd.store.indexer import Indexer
 from memd.store.journal import Journal
 from memd.store.parts import Parts
+from memd.store.pure import memory_file
+from memd.store.pure.lifecycle import is_pinned_or_handwritten
+from memd.store.pure.overview import overview
 from memd.store.queue import Queue
 from memd.store.selection import Selection
 from memd.store.vectors import Sketch

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from memd.policy.meaning import Vector
 from memd.store.database import Database
+from memd.text.meaning import Vector
 
 _VERSION = 1
 _SCHEMA = "create table vectors (key text primary key, vector blob not null)"

@@ -10,22 +10,17 @@ from contextlib import suppress
 from memd.core import sentences
 from memd.core.errors import MemdError
 from memd.core.memory import Memory
-from memd.formats import baseline, capture, frames, hooks, memory_file, merge, model_prompts, skill_file
-from memd.formats.foreign import rules
-from memd.policy import (
-    appraisal,
-    lessons,
-    prompts,
-    queries,
-    references,
-    relations,
-    restatement,
-    secrets,
-    shell,
-    statements,
-    terms,
-    triggers,
-)
+from memd.hosts.pure import hooks
+from memd.learning.pure import lessons, model_prompts, statements
+from memd.memories.pure import appraisal, relations, restatement
+from memd.metrics.pure import baseline_file as baseline
+from memd.skills.pure import skill_file
+from memd.stale.pure import references
+from memd.store.pure import capture_file as capture
+from memd.store.pure import memory_file
+from memd.sync.pure import merge
+from memd.text import frames, prompts, queries, secrets, shell, terms, triggers
+from memd.transfer.pure import rules
 
 UNITS = [
     *" \n\t\r\\\"'`*#<[({a1A.-_/:,!的。\u0301\xa0",

@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from statistics import fmean
 
+from memd.cli.evaluation import Case, scores
 from memd.core.memory import Memory
-from memd.formats.memory_file import render
-from memd.front.evaluation import Case, scores
+from memd.store.pure.memory_file import render
 from tests.bench.baseline import PlainFts5
 from tests.harness import make_repo
 

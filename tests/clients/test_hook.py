@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from memd.formats.hooks import read_hook
+from memd.hosts.pure.hooks import read_hook
 from tests.harness import Daemon, eventually, put_memory
 
 ROOT = Path(__file__).parents[2]

@@ -6,10 +6,10 @@ import typer
 
 from memd.api.openrpc import document
 from memd.api.tools import tool_list
+from memd.cli.main import build_app
 from memd.clients import memd_client
 from memd.core.errors import MemdError
 from memd.core.settings import Settings
-from memd.front.cli import build_app
 
 _WORDING = ("description", "summary", "examples")
 

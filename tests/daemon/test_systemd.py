@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import memd
-from memd.front.setup import systemd
-from memd.front.setup.installation import Installation
+from memd.hosts.setup import systemd
+from memd.hosts.setup.installation import Installation
 from tests.daemon.wire import tool
 from tests.harness import MEMD, Daemon, eventually
 

@@ -9,8 +9,8 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from memd.front.serve import serve
-from memd.providers.clock import SystemClock
+from memd.cli.serve import serve
+from memd.core.clock import SystemClock
 
 FUSE, OFFSET, STEPS = (Path.home() / name for name in ("fuse", "offset", "steps"))
 steps = os.open(STEPS, os.O_WRONLY | os.O_CREAT | os.O_APPEND)

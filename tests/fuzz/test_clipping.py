@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memd.policy.prompts import keepable
-from memd.services.capture import redacted_turn
-from memd.store.transcripts import read_turns
+from memd.hosts.transcripts import read_turns
+from memd.learning.capture import redacted_turn
+from memd.text.prompts import keepable
 from tests.embedded import everything_under
 from tests.fuzz.damage import FIXTURES
 

@@ -10,11 +10,16 @@ from hypothesis import strategies as st
 from memd.core.errors import MemdError
 from memd.core.memory import Memory
 from memd.core.turns import Incident, Turn
-from memd.formats import baseline, capture, memory_file, merge, model_prompts, skill_file
-from memd.formats.transcripts import parse_turns
-from memd.policy import shell, triggers
-from memd.policy.prompts import clipped
-from memd.services.capture import redacted_turn
+from memd.hosts.pure.transcripts import parse_turns
+from memd.learning.capture import redacted_turn
+from memd.learning.pure import model_prompts
+from memd.metrics.pure import baseline_file as baseline
+from memd.skills.pure import skill_file
+from memd.store.pure import capture_file as capture
+from memd.store.pure import memory_file
+from memd.sync.pure import merge
+from memd.text import shell, triggers
+from memd.text.prompts import clipped
 from tests.fuzz.damage import FIXTURES, damaged_bytes, damaged_file, damaged_json, texts
 
 MEMORY = b"""---

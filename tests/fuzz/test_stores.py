@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memd.formats.export import ExportLine
+from memd.transfer.pure.export import ExportLine
 from tests.embedded import Embedded
 from tests.fuzz.damage import FIXTURES, damaged_bytes, damaged_file, damaged_json
 from tests.harness import RpcError, make_repo

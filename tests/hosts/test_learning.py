@@ -6,7 +6,7 @@ import os
 import pytest
 
 from memd.core.turns import Step
-from memd.store.transcripts import read_turns
+from memd.hosts.transcripts import read_turns
 from tests.harness import eventually
 from tests.hosts.dsh import Dsh, OldDsh
 from tests.hosts.model import Say, Shell

@@ -14,8 +14,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
+from tests.cli.mcp_wire import Bridge
 from tests.daemon.wire import tool
-from tests.front.mcp_wire import Bridge
 from tests.harness import eventually
 from tests.install.routes import PROJECT
 

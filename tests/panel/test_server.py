@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from memd.front.panel import server
+from memd.panel import server
 from tests.harness import eventually
 from tests.panel.running import Panel
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from memd.core import limits
-from memd.policy.bm25 import memory_terms
 from memd.store import index
+from memd.text.bm25 import memory_terms
 from tests.embedded import ids
 from tests.harness import eventually, git, put_memory
 

@@ -1,7 +1,7 @@
 import pytest
 
-from memd.formats.memory_file import parse
-from memd.formats.merge import merge_memory, split_conflict
+from memd.store.pure.memory_file import parse
+from memd.sync.pure.merge import merge_memory, split_conflict
 
 BASE = b"---\n# Ask first.\ntags: [a, b]  # topics\nowner: ops\npriority: P1\n---\n\nOne.\nTwo.\n"
 

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from memd.core.versioning import GitError, Upstream
-from memd.providers.git_sync import GitCheckout
+from memd.store.git_checkout import GitCheckout
 from tests.embedded import ids
 from tests.harness import git, put_memory
 from tests.sync.team import team

@@ -1,0 +1,43 @@
+"""The command that lints a root. It needs no daemon."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memd.api.sync import Checked
+from memd.cli import options
+from memd.cli.output import note, report, say
+from memd.core.home import Home
+
+app = typer.Typer()
+
+
+@app.command()
+def check(
+    path: Annotated[Path, typer.Argument(help="A project's folder, or a root.")] = Path(),
+    as_json: options.AsJson = False,
+) -> None:
+    """Look for broken files, secrets, duplicates, contradictions and stale references. Exits with 1 on an error."""
+    from memd.daemon.app import App
+    from memd.sync.check import check as check_root
+
+    with tempfile.TemporaryDirectory(prefix="memd-check-") as folder:
+        home = Home(Path(folder), Path(folder, "memd.sock"))
+        with closing(App(home, lambda: None)) as services:
+            checked = check_root(services.context, path)
+    report(checked, as_json, _show)
+    if any(finding.severity == "error" for finding in checked.findings):
+        raise typer.Exit(1)
+
+
+def _show(checked: Checked) -> None:
+    for finding in checked.findings:
+        style = "red" if finding.severity == "error" else "yellow"
+        say(f"{Path(checked.root, finding.file)}: {finding.severity}: {finding.kind}: {finding.message}", style)
+        say(f"  {finding.cure}")
+    for line in checked.notes:
+        note(line)
+    say(f"Files: {checked.files:,}. Findings: {len(checked.findings):,}.")

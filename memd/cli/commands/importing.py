@@ -1,0 +1,130 @@
+"""The command that brings memories in."""
+
+import shlex
+import sys
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memd.api import transfer
+from memd.api.fields import Located, NoParams
+from memd.cli import options
+from memd.cli.connection import call, here
+from memd.cli.output import note, report, say, table
+from memd.cli.progress import progress_bar
+from memd.core.errors import InvalidError
+
+app = typer.Typer()
+
+_ROWS_SHOWN = 40
+
+
+@app.command("import")
+def import_(
+    path: Annotated[Path | None, typer.Argument(help="Without one, memd looks on this machine.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only preview.")] = False,
+    in_global: Annotated[
+        bool, typer.Option("--global", "-g", help="Records that name no scope become global.")
+    ] = False,
+    mapped: Annotated[
+        list[str] | None, typer.Option("--map", metavar="OLD=FOLDER", help="An unmatched project's folder.")
+    ] = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take back the last import, or the one whose id is given.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Import from the dsh plugins, Claude Code, rule files, notes, transcripts or an export."""
+    if undo:
+        params = transfer.UndoImportParams(id=str(path) if path else None)
+        report(call(transfer.IMPORT_UNDO, params, timeout=None), as_json, _show_undone)
+        return
+    asks = sys.stdin.isatty() and not (yes or dry_run or as_json)
+    for source in [path.absolute()] if path else _offered(as_json, goes_on=asks or yes or dry_run):
+        chosen = here(
+            transfer.ImportParams, path=str(source), scope="global" if in_global else None, projects=_folders(mapped)
+        )
+        if dry_run or not yes:
+            preview = _run(chosen.model_copy(update={"dry_run": True}))
+            report(preview, as_json, lambda shown: _show_report(shown, "To import"))
+            if not preview.counts["imported"] or dry_run:
+                continue
+            if not asks:
+                note("Nothing was changed. Add --yes to import.")
+                continue
+            if not typer.confirm(f"Import {source}?"):
+                continue
+        report(_run(chosen), as_json, lambda shown: _show_report(shown, "Imported", brief=not yes))
+
+
+def _offered(as_json: bool, *, goes_on: bool) -> list[Path]:
+    found = call(transfer.IMPORT_FIND, here(Located), timeout=None)
+    if not (as_json and goes_on):
+        report(found, as_json, _show_sources)
+    return [Path(source.path) for source in found.sources] if goes_on else []
+
+
+def _show_sources(found: transfer.Sources) -> None:
+    for source in found.sources:
+        say(source.description)
+        say(f"  {shlex.join(['memd', 'import', source.path])}", "dim")
+    if not found.sources:
+        note("Nothing was found in the usual places. Name a file or a folder: memd import PATH")
+
+
+def _folders(mapped: list[str] | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in mapped or []]
+    if not all(old and folder for old, _, folder in pairs):
+        raise InvalidError("--map needs OLD=FOLDER.", "OLD is a hash or a path that the preview left unmatched.")
+    return {old: str(Path(folder).expanduser().absolute()) for old, _, folder in pairs}
+
+
+def _run(params: transfer.ImportParams) -> transfer.Report:
+    def ask() -> tuple[int, int | None]:
+        state = call(transfer.IMPORT_PROGRESS, NoParams(), autostart=False)
+        return state.done or 0, state.total
+
+    with progress_bar("Reading" if params.dry_run else "Importing", ask):
+        return call(transfer.IMPORT, params, timeout=None)
+
+
+def _show_report(result: transfer.Report, verb: str, *, brief: bool = False) -> None:
+    def what(line: transfer.Line) -> str:
+        return f"{line.count} {line.what}" if line.kind in ("turn", "task") else line.what
+
+    new = [] if brief else [line for line in result.records if line.outcome == "imported"]
+    if new:
+        table(["KIND", "SCOPE", "WHAT"], ((line.kind, line.scope or "", what(line)) for line in new[:_ROWS_SHOWN]))
+    skipped = (
+        []
+        if brief
+        else sorted((line for line in result.records if line.outcome == "skipped"), key=lambda each: each.reason)
+    )
+    for reason, lines in groupby(skipped[:_ROWS_SHOWN], key=lambda line: line.reason):
+        say(f"\nSkipped. {reason}", "yellow")
+        for line in lines:
+            say(f"  {line.file}: {what(line)}")
+    if max(len(new), len(skipped)) > _ROWS_SHOWN:
+        note("There are more. --json lists every record.")
+    counts = result.counts
+    say(
+        f"\n{verb}: {counts['imported']}. Already there: {counts['already_there']}. Skipped: {counts['skipped']}.",
+        "bold",
+    )
+    if result.unmatched:
+        say(f"Unmatched projects: {', '.join(result.unmatched)}. Use --map OLD=FOLDER for each that you still have.")
+    if result.masked:
+        say(f"Records in which a secret is masked: {result.masked}.")
+    if result.id and (result.proposed or any(line.kind == "pending" for line in result.records)):
+        say("Some things wait for you in `memd review`.")
+    if result.id:
+        say(f"To take it back: memd import --undo {result.id}")
+
+
+def _show_undone(undone: transfer.ImportUndone) -> None:
+    say(f"Took back import {undone.id}: {undone.removed} records." if undone.id else "There is no import to take back.")
+    if undone.archived:
+        say(f"These had changed since, and were archived instead: {', '.join(undone.archived)}")

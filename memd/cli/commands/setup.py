@@ -1,0 +1,45 @@
+"""The command that connects memd to hosts."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from memd.cli.commands.stop import stop
+from memd.cli.output import say
+
+app = typer.Typer()
+
+
+class Target(StrEnum):
+    DSH = "dsh"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    SYSTEMD = "systemd"
+
+
+@app.command()
+def setup(
+    hosts: Annotated[
+        list[Target] | None,
+        typer.Argument(
+            metavar="[HOST]...",
+            case_sensitive=False,
+            help="dsh, claude-code or codex, or systemd for the units alone. By default, all that are installed.",
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
+    uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove memd's entries. Memories stay.")] = False,
+    no_systemd: Annotated[bool, typer.Option("--no-systemd", help="Leave the systemd units out.")] = False,
+) -> None:
+    """Connect memd to your coding agents. Shows each change and asks first."""
+    from memd.cli.setup.dialogue import Dialogue
+    from memd.hosts.setup.installation import Installation
+
+    dialogue = Dialogue(Installation.current(), yes, dry_run, uninstall, stop_daemon=stop)
+    dialogue.run(hosts or [], with_systemd=not no_systemd)
+    if dialogue.failed:
+        raise typer.Exit(1)
+    if not uninstall:
+        say("`memd import` finds the memories and rules that your other tools have, and offers to bring them in.")

@@ -1,0 +1,96 @@
+"""Commands that keep a store useful."""
+
+from typing import Annotated
+
+import typer
+
+from memd.api.fields import ById, Scoped
+from memd.api.upkeep import CONSOLIDATE, SWEEP, WHY, Consolidated, Story, SweepParams, Swept
+from memd.cli import options
+from memd.cli.connection import call, here
+from memd.cli.output import note, report, say, stderr, table
+from memd.cli.views import local_time, show_memory
+
+app = typer.Typer()
+
+_EVENTS = {
+    "corrected": "you corrected the agent after it was shown",
+    "failed": "a command failed after it was shown",
+    "helped": "marked useful",
+    "misled": "marked wrong",
+    "cues": "got personal cues",
+    "dormant": "went dormant",
+    "hidden": "faded, and is hidden from you",
+    "quoted": "kept out of the shared file:",
+    "unshared": "made private",
+    "fresh": "no longer stale",
+    "superseded": "replaced by",
+}
+
+
+@app.command()
+def sweep(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing.")] = False,
+    after_days: Annotated[int, typer.Option(help="Forecast this many days of use ahead. Implies --dry-run.")] = 0,
+    in_global: options.InGlobal = False,
+    in_project: options.InProject = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Let unused memories fade now, or see what will."""
+    dry_run |= after_days > 0
+    params = here(SweepParams, dry_run=dry_run, after_days=after_days, scope=options.scope_of(in_global, in_project))
+    with stderr.status("Sweeping"):
+        swept = call(SWEEP, params, timeout=None)
+    report(swept, as_json, lambda shown: _show_swept(shown, dry_run))
+
+
+def _show_swept(swept: Swept, dry_run: bool) -> None:
+    if rows := [(name, step) for step, names in swept for name in names]:
+        table(["ID", "WOULD BE" if dry_run else "NOW"], rows)
+    else:
+        note("Nothing fades.")
+
+
+@app.command()
+def consolidate(
+    in_global: options.InGlobal = False, in_project: options.InProject = False, as_json: options.AsJson = False
+) -> None:
+    """Look for duplicates and contradictions, and put them up for review."""
+    with stderr.status("Comparing"):
+        result = call(CONSOLIDATE, here(Scoped, scope=options.scope_of(in_global, in_project)), timeout=None)
+    report(result, as_json, _show_consolidated)
+
+
+def _show_consolidated(result: Consolidated) -> None:
+    say(f"New questions in `memd review`: {len(result.proposed)}." + " Answer them, then run this again." * result.more)
+
+
+@app.command()
+def why(
+    memory_id: options.MemoryId,
+    in_global: options.InGlobal = False,
+    in_project: options.InProject = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Tell where a memory came from, when it was shown, what changed it and when it will fade."""
+    report(call(WHY, here(ById, id=memory_id, scope=options.scope_of(in_global, in_project))), as_json, _show_story)
+
+
+def _show_story(story: Story) -> None:
+    show_memory(story.memory)
+    say()
+    table(
+        None,
+        (
+            (
+                local_time(event.at),
+                " ".join([_EVENTS.get(event.type, event.type), event.note, event.session and f"in {event.session}"]),
+            )
+            for event in story.events
+        ),
+    )
+    if story.protected:
+        say(f"\nIt never fades: {story.protected}.")
+    elif story.archived_in is not None:
+        dormant = f"goes dormant after {story.dormant_in} and " if story.memory.state == "active" else ""
+        say(f"\nUnless it is used, it {dormant}is archived after {story.archived_in} more days of work here.")

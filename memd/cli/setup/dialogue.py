@@ -1,0 +1,138 @@
+"""One run of `memd setup`: for each part, show the changes, ask, and make them."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from memd.cli.output import note, say
+from memd.cli.running import daemon_runs
+from memd.cli.setup.lending import offer_lending
+from memd.core.errors import InvalidError, MemdError
+from memd.hosts.setup import systemd
+from memd.hosts.setup.apply import apply
+from memd.hosts.setup.hosts import hosts
+from memd.hosts.setup.installation import Installation
+from memd.hosts.setup.parts import Part
+from memd.hosts.setup.plan import Change, plan
+from memd.hosts.setup.receipt import read_receipt
+
+_STYLES = {"+": "green", "-": "red"}
+
+
+@dataclass
+class Dialogue:
+    installation: Installation
+    yes: bool
+    dry_run: bool
+    uninstall: bool
+    stop_daemon: Callable[[], None]
+    failed: bool = False
+
+    def run(self, names: Sequence[str], *, with_systemd: bool) -> None:
+        known, units = hosts(self.installation), systemd.part(self.installation)
+        chosen = [host for host in known if (host.name in names if names else host.installed or self.uninstall)]
+        if not names and not chosen:
+            say("No host was found. To set one up before it is installed: memd setup dsh|claude-code|codex")
+            return
+        agreed = [host for host in chosen if self._host(host)]
+        if units.name in names:
+            wanted = True
+        elif self.uninstall:
+            # The units serve every host, so they go with the last.
+            wanted = self._has_entries(units) and not any(self._has_entries(h) for h in known if h not in agreed)
+        else:
+            wanted = bool(agreed) and units.installed and (not names or systemd.manager_answers())
+        if wanted and with_systemd:
+            self._units(units)
+        if any(host.name == "dsh" for host in agreed) and not (self.dry_run or self.uninstall):
+            offer_lending(self.installation.home.config, may_ask=not self.yes)
+        if self.dry_run:
+            say("This was a dry run: nothing was changed.")
+        elif self.uninstall and self.installation.home.global_root.is_dir():
+            say(f"Your memories stay in {self.installation.home.path} and in your projects.")
+
+    def _host(self, host: Part) -> bool:
+        """Whether it is now as asked, or would be but for a dry run."""
+        changes = self._shown(host)
+        if changes is None or (changes and not self._agreed(host)):
+            return False
+        if changes and not self.dry_run:
+            self._apply(host, changes)
+        return True
+
+    def _units(self, units: Part) -> None:
+        managed, names = systemd.manager_answers(), systemd.UNITS
+        enable = managed and not self.uninstall and not systemd.is_enabled()
+        changes = self._shown(units, pending=enable)
+        if changes is None or not (changes or enable):
+            return
+        if managed:
+            say("  Then stop and disable both." if self.uninstall else "  Then enable both, and start memd under them.")
+        if not self._agreed(units) or self.dry_run:
+            return
+        if self.uninstall:
+            if managed:
+                systemd.systemctl("disable", "--now", *names)
+            systemd.forget_enabling()
+        self._apply(units, changes)
+        if managed:
+            systemd.systemctl("daemon-reload")
+        if managed and not self.uninstall:
+            # A daemon that a client started holds the lock and the socket, and must hand both over.
+            systemd.systemctl("stop", *names)
+            if daemon_runs(self.installation.home):
+                self.stop_daemon()
+            systemd.systemctl("start", *names)
+            # Last, so that a failed start is tried again by the next run.
+            systemd.systemctl("enable", *names)
+        elif not self.uninstall:
+            say("No systemd user manager answers, so the units are not enabled. Hosts start memd when they need it.")
+
+    def _shown(self, part: Part, *, pending: bool = False) -> list[Change] | None:
+        """None if a file is in the way: half a set-up would name tools that do not exist."""
+        receipt, changes, blocked = read_receipt(self.installation.home), [], False
+        for entries in part.files:
+            try:
+                if change := plan(entries, receipt, uninstall=self.uninstall):
+                    changes.append(change)
+            except MemdError as error:
+                note(f"memd: {error}")
+                self.failed = blocked = True
+        if blocked and not (self.uninstall and changes):
+            say(f"{part.title}: nothing was changed.")
+            return None
+        if not changes and not pending:
+            say(f"{part.title}: {'nothing to remove' if self.uninstall else 'already set up'}.")
+            return changes
+        say(part.title, "bold")
+        for change in changes:
+            verb = "Delete" if change.content is None else "Edit" if change.existed else "Create"
+            say(f"  {verb} {change.entries.path}")
+            for line in change.diff:
+                say(f"    {line}", _STYLES.get(line[0], "dim"))
+        return changes
+
+    def _agreed(self, part: Part) -> bool:
+        if self.yes or self.dry_run:
+            return True
+        print(f"{'Remove memd from' if self.uninstall else 'Set up'} {part.title}? [y/N] ", end="", flush=True)
+        if not (answer := sys.stdin.readline()):
+            say()
+            raise InvalidError("Nobody answered, so this was not done.", "Pass --yes to agree beforehand.")
+        if answer.strip().lower() not in ("y", "yes"):
+            say(f"{part.title}: skipped.")
+            return False
+        return True
+
+    def _apply(self, part: Part, changes: Sequence[Change]) -> None:
+        for change in changes:
+            apply(change.entries, self.installation.home, uninstall=self.uninstall)
+        advice = part.after_uninstall if self.uninstall else part.after_setup
+        say(f"{part.title}: {'removed' if self.uninstall else 'set up'}. {advice}".rstrip())
+
+    def _has_entries(self, part: Part) -> bool:
+        receipt = read_receipt(self.installation.home)
+        try:
+            return any(plan(entries, receipt, uninstall=True) for entries in part.files)
+        except MemdError:
+            return True

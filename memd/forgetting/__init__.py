@@ -1,0 +1,1 @@
+"""Fading, retention and purging."""

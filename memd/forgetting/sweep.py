@@ -1,0 +1,150 @@
+"""The forgetting scheduler's pass over one root."""
+
+from collections.abc import Iterator, Sequence, Set
+from datetime import datetime, timedelta
+
+from memd.api.upkeep import SweepParams, Swept
+from memd.core.errors import ConflictError, InvalidError
+from memd.core.stored import Pending, Stored
+from memd.core.usage import Entry
+from memd.forgetting import purge
+from memd.memories import sharing, waiting
+from memd.stale import staleness as stale
+from memd.store.context import Context
+from memd.store.pure import lifecycle
+from memd.store.root import Root
+from memd.store.selection import Selection
+from memd.store.views import priority_of, renewed_at, state_of, term_of
+
+_BATCH = 200
+_MOST_OFFERS = 10
+
+
+def sweep(context: Context, params: SweepParams) -> Swept:
+    if params.after_days and not params.dry_run:
+        raise InvalidError("A forecast changes nothing.", "Pass `dry_run` with `after_days`.")
+    with context.roots.reading(params.cwd, params.scope) as roots:
+        results = [sweep_root(context, root, params.after_days, dry_run=params.dry_run) for root in roots]
+        for root in () if params.dry_run else roots:
+            stale.check(context, root, thorough=True)
+    return Swept(
+        **{step: [name for result in results for name in getattr(result, step)] for step in Swept.model_fields}
+    )
+
+
+def sweep_root(context: Context, root: Root, after_days: int = 0, *, dry_run: bool = False) -> Swept:
+    rules, now = context.settings().forgetting, context.clock.now()
+    if not rules.enabled:
+        return Swept(dormant=[], archived=[], deleted=[])
+    tracked = root.tracked_files()
+    due, revisions = _due(context, root, tracked, after_days)
+    if dry_run:
+        return due
+    done: dict[str, list[str]] = {}
+    for step, names in due:
+        done[step] = []
+        for start in range(0, len(names), _BATCH):
+            with root.lock:
+                # What was used, edited or pinned since the plan was made is left alone.
+                batch = [
+                    stored
+                    for stored in filter(None, map(root.find, names[start : start + _BATCH]))
+                    if revisions[stored.memory.id] == (stored.revision, renewed_at(root, stored))
+                ]
+                done[step] += _take_step(context, root, step, batch, tracked, now)
+    if rules.delete_archived_days:
+        _date_the_archived(root, tracked, now)
+    _wake_the_protected(root, tracked, now)
+    _offer_archiving(root, now)
+    sharing.offer(context, root)
+    waiting.trim(context, root)
+    root.journal.compact(now - timedelta(days=rules.journal_days), lambda name: bool(root.index.named(name)))
+    if any(done.values()):
+        context.faults.worked("scheduler")
+    return Swept(**done)
+
+
+def _due(context: Context, root: Root, tracked: Set[str], after_days: int) -> tuple[Swept, dict[str, object]]:
+    rules, then = context.settings().forgetting, context.clock.now() + timedelta(days=after_days)
+    due, revisions, staying = Swept(dormant=[], archived=[], deleted=[]), dict[str, object](), []
+    for stored in unprotected(root, tracked):
+        memory, usage, state = stored.memory, root.journal.usage(stored.memory.id), state_of(root, stored)
+        revisions[memory.id] = (stored.revision, renewed_at(root, stored))
+        if stored.archived:
+            old = usage.archived_at and (then - usage.archived_at).days >= rules.delete_archived_days > 0
+            # Another memory's `supersedes` would have to be edited, and that one may be protected or tracked.
+            if old and stored.file not in tracked and not stored.superseded_by and not memory.supersedes:
+                due.deleted.append(memory.id)
+        # A skill points to its memories, and would be flagged if they faded.
+        elif state in ("active", "dormant") and not memory.skill:
+            fate = "archived" if memory.expires and memory.expires <= then else term_of(root, stored).after(after_days)
+            if fate == "archived":
+                due.archived.append(memory.id)
+            elif state == "active" and fate == "dormant":
+                due.dormant.append(memory.id)
+            elif state == "active":
+                staying.append(
+                    (lifecycle.usefulness(priority_of(root, stored), usage, renewed_at(root, stored)), memory.id)
+                )
+    leaving = {*due.dormant, *due.archived} - root.journal.dormant
+    excess = root.index.count(root.selecting("active")) - len(leaving) - rules.capacity
+    due.dormant.extend(name for _, name in sorted(staying)[: max(0, excess)])
+    return due, revisions
+
+
+def unprotected(root: Root, tracked: Set[str]) -> Iterator[Stored]:
+    last = 0
+    while page := root.index.automatic_after(last, _BATCH):
+        last = max(page)
+        yield from (stored for stored in page.values() if not root.protection(stored, tracked))
+
+
+def _take_step(
+    context: Context, root: Root, step: str, batch: Sequence[Stored], tracked: Set[str], now: datetime
+) -> list[str]:
+    entries, done = [], []
+    for stored in batch:
+        name = stored.memory.id
+        if step == "deleted":
+            purge.erase(context, root, stored)
+        elif step == "archived" and stored.file not in tracked:
+            try:
+                root.shelve(stored, archived=True)
+                entries.append(Entry(now, "archived", name))
+            except ConflictError:
+                entries.append(Entry(now, "hidden", name))
+        else:
+            entries.append(Entry(now, "hidden" if step == "archived" else "dormant", name))
+        done.append(name)
+    root.journal.append(entries)
+    return done
+
+
+def _date_the_archived(root: Root, tracked: Set[str], now: datetime) -> None:
+    """A file may have reached the archive by hand, by import, or just before a crash."""
+    archived = (stored.memory.id for stored in unprotected(root, tracked) if stored.archived)
+    root.journal.append([Entry(now, "archived", name) for name in archived if not root.journal.usage(name).archived_at])
+
+
+def _wake_the_protected(root: Root, tracked: Set[str], now: datetime) -> None:
+    """A person may have pinned a faded memory by editing its file."""
+    resting = root.index.page(
+        Selection(among=frozenset(root.journal.dormant | root.journal.hidden), automatic=False), _BATCH
+    )
+    root.journal.append(
+        [Entry(now, "revived", stored.memory.id) for stored in resting if root.protection(stored, tracked)]
+    )
+
+
+def _offer_archiving(root: Root, now: datetime) -> None:
+    """A few at a time, so that the queue stays readable."""
+    reason = "It has faded and is hidden from you. git tracks it, so archiving it is a change to commit."
+    with root.lock:
+        offers = [item for item in root.queue.items() if item.reason == reason]
+        for item in offers:
+            if item.memory.id not in root.journal.hidden:
+                root.queue.remove(item.id)
+        settled = {second for first, second in root.decisions.value.settled if not first}
+        unasked = frozenset(name for name in root.journal.hidden.copy() - settled if not root.queue.get(name))
+        for stored in root.index.page(Selection(among=unasked), max(0, _MOST_OFFERS - len(offers))):
+            root.queue.put(Pending(stored.memory, reason, now, "forget"))

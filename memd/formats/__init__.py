@@ -1,1 +1,0 @@
-"""Text in, records out, and back again."""

@@ -1,1 +1,0 @@
-"""What people and hosts run. Talks to the daemon like any client."""

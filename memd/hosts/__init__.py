@@ -1,0 +1,1 @@
+"""What memd knows about each coding agent."""

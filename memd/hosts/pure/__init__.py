@@ -1,0 +1,1 @@
+"""Decisions and formats, with no I/O."""

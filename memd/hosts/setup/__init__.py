@@ -1,0 +1,1 @@
+"""The edits that connect a host, and take them back."""

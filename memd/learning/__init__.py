@@ -1,0 +1,1 @@
+"""Capturing conversations, and learning from them."""

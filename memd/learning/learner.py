@@ -1,0 +1,210 @@
+"""Learning by rule from captured turns, and the way by which all that is learned reaches admission."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from memd.api.learning import Learned
+from memd.core import limits
+from memd.core.errors import FormatError, InvalidError, RefusedError, StorageError
+from memd.core.learning import Watermark, Yield
+from memd.core.memory import Memory, Scope
+from memd.core.sentences import shorten
+from memd.core.settings import Settings
+from memd.core.stored import Stored
+from memd.core.turns import Turn
+from memd.learning import capture
+from memd.learning.pure.incidents import lesson_by_rule
+from memd.learning.pure.rewording import is_reworded_in, is_said_again
+from memd.learning.pure.statements import Statement, instructions, statements
+from memd.memories import admission, neighbours
+from memd.memories.pure import appraisal
+from memd.store.context import Context
+from memd.store.root import Root
+
+_MOST_IN_A_CONVERSATION = 30
+_ASKED_CONFIDENCE = 0.9
+# Above all that is inferred, so that a full queue gives up a doubtful request last.
+_DOUBTFUL_CONFIDENCE = 0.85
+_TURNS_COMPARED = 20
+_UNDOABLE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    memory: Memory
+    scope: Scope
+    asked_for: bool
+    """The user plainly asked to have it remembered."""
+    requested: bool = False
+    """It is worded as a request, plain or doubtful, and so no cap applies."""
+
+
+def learn_backlog(context: Context) -> None:
+    for root_id, name in context.learning.for_rules.entries():
+        if place := context.roots.place_of(root_id):
+            with context.roots.borrow(place) as root:
+                learn(context, root, name)
+        else:
+            context.learning.for_rules.remove(root_id, name)
+
+
+def learn(context: Context, root: Root, name: str) -> None:
+    """Read the turns past the watermark, which moves only once a turn's yield is on disk."""
+    state = context.learning
+    with state.lock:
+        document, settings = root.captures.watermark(name), context.settings()
+        ruled = document.value.ruled
+        turns = root.captures.turns(name, without=ruled)
+        by_model = uses_model(settings, document.value.host)
+        for turn in turns if settings.learn.mode != "off" else ():
+            with document.changing() as watermark:
+                for candidate in candidates_in(root, name, turn, by_model=by_model):
+                    offer(context, root, watermark, candidate)
+                if by_model and (turn.is_correction or any(incident.worked for incident in turn.incidents)):
+                    state.for_model.add(root.place.id, name)
+                watermark.ruled.append(turn.key)
+                context.faults.worked("learning")
+        state.for_rules.remove(root.place.id, name)
+        if root.captures.turns(name, without=[*ruled, *(turn.key for turn in turns)]):
+            state.for_rules.add(root.place.id, name)
+
+
+def uses_model(settings: Settings, host: str) -> bool:
+    """A host's model sees only that host's conversations, and dsh alone lends one."""
+    return settings.model.provider == "endpoint" or (settings.model.provider == "host" and host == "dsh")
+
+
+def candidates(turn: Turn, *, by_model: bool) -> Iterator[Candidate]:
+    for stated in statements(turn.prompt):
+        yield _candidate(turn, stated)
+    for incident in () if by_model else turn.incidents:
+        if lesson := lesson_by_rule(incident):
+            yield Candidate(lesson, "project", False)
+
+
+def candidates_in(root: Root, name: str, turn: Turn, *, by_model: bool) -> Iterator[Candidate]:
+    """Those of the turn itself, and its instructions that the user also gave in another conversation."""
+    found = list(candidates(turn, by_model=by_model))
+    yield from found
+    for given in instructions(turn.prompt) if root.scope == "project" else ():
+        if not any(
+            given.text in each.memory.text or each.memory.text in given.text for each in found
+        ) and _given_elsewhere(root, name, turn, given):
+            yield _candidate(turn, given)
+
+
+def _given_elsewhere(root: Root, name: str, turn: Turn, given: Statement) -> bool:
+    own = str(root.captures.path(name))
+    return any(
+        is_said_again(given.text, other.text)
+        for found in capture.search_turns(root, given.text, _TURNS_COMPARED)
+        # A whole task that is sent again is a second try, and says nothing of its parts.
+        if found.path != own and (found.prompt != turn.prompt or 2 * len(given.text) > len(turn.prompt))
+        for other in instructions(found.prompt)
+    )
+
+
+def _candidate(turn: Turn, stated: Statement) -> Candidate:
+    memory = Memory("", stated.text, kind=stated.kind, evidence=(shorten(stated.quote, limits.ITEM_CHARS),))
+    if stated.requested:
+        memory = replace(memory, confidence=_ASKED_CONFIDENCE if stated.explicit else _DOUBTFUL_CONFIDENCE)
+    if stated.on_this_branch and turn.branch:
+        memory = replace(memory, branch=turn.branch)
+    return Candidate(memory, stated.scope, stated.explicit, stated.requested)
+
+
+def evidence_of(memory: Memory) -> str:
+    """A restatement adds its words at the end."""
+    return memory.evidence[-1] if memory.evidence else ""
+
+
+def reason_to_wait(settings: Settings, root: Root, candidate: Candidate) -> str | None:
+    if candidate.scope == "project" and root.scope == "global":
+        return "It was said outside any project, so approving makes it global."
+    if settings.learn.mode == "review":
+        return "Review mode is on."
+    if candidate.asked_for or settings.learn.mode == "auto":
+        return None
+    return "It may be a request to remember." if candidate.requested else "memd inferred it from a conversation."
+
+
+def offer(context: Context, root: Root, watermark: Watermark, candidate: Candidate) -> None:
+    """Admit what a conversation in `root` yielded, or count why not."""
+    draft = replace(
+        candidate.memory, source="learned", origin=f"{watermark.host} conversation {watermark.session}".strip()
+    )
+    draft = replace(
+        draft, priority=appraisal.priority(draft), confidence=draft.confidence or appraisal.confidence(draft)
+    )
+    wait = reason_to_wait(context.settings(), root, candidate)
+    with context.conversations.open(watermark.session) as live:
+        writer = admission.Writer(
+            wait, asked_for=candidate.asked_for, session=watermark.session, echoes=live.state.seen()
+        )
+        quotes = [quote.removesuffix("…").partition("\n")[0] for quote in draft.evidence]
+        same_turn = [(name, prompt) for name, prompt in live.agent_saves if any(quote in prompt for quote in quotes)]
+    place = root.place if candidate.scope == "project" else context.roots.place(None, "global")
+    with context.roots.borrow(place) as target:
+        if not candidate.requested and len(watermark.yields) >= _MOST_IN_A_CONVERSATION:
+            return context.learning.count_drop("conversation_cap")
+        if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
+            return context.learning.count_drop("saved_by_agent")
+        # Asking for it outright, later, is a change of mind.
+        if (wait or not candidate.asked_for) and neighbours.was_rejected(target, draft):
+            return context.learning.count_drop("rejected_before")
+        try:
+            found = _admitted(context, target, watermark, admission.screened_memory(context, draft), writer)
+        except (InvalidError, RefusedError, FormatError):
+            return context.learning.count_drop("refused")
+        if found.outcome == "saved" and found.id not in target.decisions.value.last_learned:
+            with target.decisions.changing() as decisions:
+                decisions.unannounced.append(found.id)
+                decisions.last_learned = [*decisions.last_learned, found.id][-_UNDOABLE:]
+    if not any(
+        earlier.id == found.id and found.outcome in (earlier.outcome, "reinforced") for earlier in watermark.yields
+    ):
+        watermark.yields.append(found)
+    return None
+
+
+def _says_it(saved: Stored | None, draft: Memory, prompt: str) -> bool:
+    """Told to remember something, an agent usually saves it, in its own words and with cues."""
+    if not saved or saved.retired:
+        return False
+    wording = ". ".join(filter(None, [saved.memory.title, saved.memory.text]))
+    # The prompt is read again only for a memory that would otherwise pass.
+    return is_reworded_in(draft.text, wording, ()) and is_reworded_in(
+        draft.text, wording, (stated.text for stated in statements(prompt))
+    )
+
+
+def _admitted(context: Context, root: Root, watermark: Watermark, draft: Memory, writer: admission.Writer) -> Yield:
+    twin = neighbours.exact_twin(root, draft)
+    # This conversation saved it, and a crash came before the watermark moved.
+    if twin and twin.memory.origin == draft.origin and all(each.id != twin.memory.id for each in watermark.yields):
+        return Yield(id=twin.memory.id, scope=root.scope, outcome="saved")
+    try:
+        written = admission.admit(context, root, draft, writer)
+    except StorageError as error:
+        # The queue is in the home, so a read-only root need not hold up learning.
+        written = admission.admit(context, root, draft, replace(writer, wait_because=error.message))
+    found = Yield(id=written.id, scope=written.scope, outcome="saved")
+    if written.outcome in ("queued", "reinforced"):
+        found.outcome = written.outcome
+    return found
+
+
+def yielded(context: Context, root: Root, watermark: Watermark) -> Iterator[Learned]:
+    """What has been rejected or purged since is left out."""
+    for found in watermark.yields:
+        with context.roots.borrow(
+            root.place if found.scope == root.scope else context.roots.place(None, "global")
+        ) as holder:
+            if held := holder.find(found.id) or holder.queue.get(found.id):
+                yield Learned(
+                    id=found.id,
+                    text=held.memory.text,
+                    evidence=evidence_of(held.memory),
+                    scope=found.scope,
+                    outcome=found.outcome,
+                )

@@ -1,0 +1,1 @@
+"""Changing memories: admission, conflicts, review and sharing."""

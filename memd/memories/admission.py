@@ -1,0 +1,219 @@
+"""The one path by which a memory enters a root, whoever wrote it."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from memd.api.fields import MemoryKeys
+from memd.api.memories import WriteParams, Written
+from memd.core import limits
+from memd.core.errors import InvalidError, NotFoundError, RefusedError
+from memd.core.memory import Memory
+from memd.core.sentences import shorten
+from memd.core.stored import Pending, Stored
+from memd.core.usage import Entry
+from memd.memories import neighbours, parts, waiting
+from memd.memories.neighbours import Neighbour
+from memd.memories.pure import appraisal
+from memd.recall.personal_cues import add_cues
+from memd.recall.retrieval import current_version
+from memd.store.context import Context
+from memd.store.pure import memory_file
+from memd.store.root import Root
+from memd.store.views import view
+from memd.text import memory_text as admission
+from memd.text.private_text import without_private
+from memd.text.prompts import own_words
+
+Outcome = Literal["created", "reinforced", "superseded", "queued"]
+
+_NEIGHBOURS_NAMED = 3
+_HISTORY_KEPT = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    """On what terms a draft is offered."""
+
+    wait_because: str | None = None
+    is_person: bool = False
+    """A person wrote or approved it, and so consents to its changing a protected memory."""
+    asked_for: bool = False
+    """The user asked to have it remembered, so it waits for as long as it must."""
+    shared: bool = False
+    """It goes into the repository. Only a person's own choice, or their setting, says so."""
+    session: str = ""
+    echoes: Set[str] = frozenset()
+    """The keys of the memories that the writer was shown. Saying one back is no fresh statement."""
+
+
+def write(context: Context, params: WriteParams, agent: Writer | None = None) -> Written:
+    given = {name: value for name, value in given_keys(params).items() if value is not None}
+    values, masked = screened(context, {"text": own_words(params.text, notices=False), "source": "agent"} | given)
+    draft = Memory(id="", supersedes=(params.supersedes,) if params.supersedes else (), **values)
+    draft = replace(draft, priority=params.priority or appraisal.priority(draft))
+    if params.confidence is None:
+        draft = replace(draft, confidence=appraisal.confidence(draft))
+    place = context.roots.place(params.cwd, params.scope or ("project" if params.cwd else "global"))
+    if params.cwd and place.project and params.branch is None and appraisal.names_this_branch(draft.text):
+        draft = replace(draft, branch=context.git.branch(Path(params.cwd)))
+    with context.roots.borrow(place) as root:
+        wait = _reason_to_wait(context, root, draft, by_agent=agent is not None)
+        if agent and wait and neighbours.was_rejected(root, draft):
+            raise RefusedError("The user has turned this memory down before.", "They can save it with `memd remember`.")
+        writer = agent or Writer(is_person=draft.source == "user", shared=params.shared)
+        written = admit(context, root, draft, replace(writer, wait_because=wait))
+    return written.model_copy(update={"masked": masked})
+
+
+def given_keys(params: MemoryKeys) -> dict[str, Any]:
+    """The front-matter keys that the caller set, as a Memory holds them."""
+    given = {name: getattr(params, name) for name in MemoryKeys.model_fields if name in params.model_fields_set}
+    return {
+        name: tuple(dict.fromkeys(filter(None, value))) if isinstance(value, list) else value
+        for name, value in given.items()
+    }
+
+
+def screened(context: Context, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The values without private text and secrets, and the kinds of those. Raises if they must not be saved."""
+    public = {name: _public(value) for name, value in values.items()}
+    kinds = admission.secret_kinds(public)
+    if kinds and context.settings().privacy.on_secret == "refuse":
+        raise RefusedError(f"The memory holds a secret ({', '.join(kinds)}).", "Say where it is kept instead.")
+    clean = {name: admission.masked_value(value) for name, value in public.items()}
+    kinds += ["private"] if public != values else []
+    if "text" in clean:
+        clean["text"] = (clean["text"] or "").replace("\r\n", "\n").replace("\r", "\n").strip()
+        if "\0" in clean["text"]:
+            raise InvalidError("The text holds a NUL character, so it is binary or UTF-16.", "Give plain UTF-8 text.")
+        if not admission.has_content(clean["text"]):
+            but = " but a secret." if kinds else " that could be recalled."
+            raise InvalidError(f"The memory says nothing{but}", "State a rule or a fact in a sentence.")
+    return clean, kinds
+
+
+def _public(value: object) -> object:
+    if isinstance(value, tuple):
+        return tuple(filter(None, map(without_private, value)))
+    return without_private(value) if isinstance(value, str) else value
+
+
+def screened_memory(context: Context, draft: Memory) -> Memory:
+    values = {
+        field.name: getattr(draft, field.name) for field in fields(draft) if field.name not in ("id", "supersedes")
+    }
+    return replace(draft, **screened(context, values)[0])
+
+
+def admit(context: Context, root: Root, draft: Memory, writer: Writer) -> Written:
+    """Save a screened draft, merge it or queue it. A draft with no id is given one."""
+    now = context.clock.now().replace(microsecond=0)
+    with root.lock:
+        shared = writer.shared and root.folder.in_repository
+        root.parts.locate(root.parts.prefix(shared=shared))[0].check()
+        draft = replace(draft, created=draft.created or now, supersedes=_replaced(root, draft))
+        if not draft.id:
+            draft = replace(draft, id=admission.readable_id(draft.shown_title, context.unique()))
+        near = neighbours.nearest(root, draft)
+        twin = neighbours.exact_twin(root, draft) or _restated(root, near, draft)
+        if twin and draft.supersedes and root.is_shared(twin) and not shared:
+            twin = None  # Noting the replacement in the twin would change the team's file.
+        near = [each for each in near if not twin or each.stored.memory.id != twin.memory.id]
+        similar = [view(root, each.stored, score=each.similarity) for each in near[:_NEIGHBOURS_NAMED]]
+
+        def answer(memory_id: str, path: Path, outcome: Outcome) -> Written:
+            where: dict[str, Any] = {"path": str(path), "scope": root.scope, "shared": shared}
+            return Written(id=memory_id, outcome=outcome, similar=similar, masked=[], **where)
+
+        if writer.wait_because and (draft.supersedes or not twin or _pins(draft, twin)):
+            memory_file.render(draft)  # Raises now what approving would.
+            pending = Pending(draft, writer.wait_because, now, shared=shared, expires=not writer.asked_for)
+            item = waiting.enqueue(context, root, pending, writer.session)
+            return answer(item.id, root.queue.path(item.id), "queued")
+        private = parts.private_among(root, draft.supersedes) if shared else []
+        named = replace(draft, supersedes=tuple(old for old in draft.supersedes if old not in private))
+        if twin:
+            twin = _reinforce(context, root, twin, named, writer, now)
+            memory_id, path, shared = twin.memory.id, root.parts.path(twin.file), root.is_shared(twin)
+        else:
+            if shared:
+                parts.make_own(context, root)
+            # First, as an entry with no file is harmless, and a file with no entry looks like someone else's.
+            root.journal.append([Entry(now, "created", draft.id, writer.session, draft.source)])
+            memory_id, path = draft.id, root.add(named, shared=shared)
+            for each in near:
+                if each.relation != "distinct" and each.stored.memory.id not in draft.supersedes:
+                    waiting.ask_which(root, draft, each.stored.memory, each.relation, now)
+        for old in private:
+            root.archive(old)
+        root.journal.append([Entry(now, "superseded", old, note=memory_id) for old in draft.supersedes])
+        return answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if twin else "created")
+
+
+def admit_as_it_is(context: Context, root: Root, file: str, data: bytes, *, shared: bool) -> None:
+    """For an import's screened records. An import only proposes merges, and does that afterwards for all of them."""
+    if shared:
+        parts.make_own(context, root)
+    root.add_file(file, data, shared=shared)
+
+
+def _pins(draft: Memory, twin: Stored) -> bool:
+    return draft.priority == "P0" and twin.memory.priority != "P0"
+
+
+def _reason_to_wait(context: Context, root: Root, draft: Memory, *, by_agent: bool) -> str | None:
+    if by_agent and draft.priority == "P0":
+        return "An agent asked for P0, which is in every conversation."
+    replaced = filter(None, map(root.find, _replaced(root, draft))) if by_agent else ()
+    if any(root.protection(old) for old in replaced):
+        return "An agent asked to replace a protected memory."
+    if context.settings().learn.mode == "review" and draft.source != "user":
+        return "Review mode is on."
+    return None
+
+
+def _replaced(root: Root, draft: Memory) -> tuple[str, ...]:
+    """Replacing what was replaced already also retires its successor, or two rival rules would stand."""
+    ids = []
+    for old_id in draft.supersedes:
+        if not (old := root.find(old_id)):
+            cure = "A memory can replace only one in its own root; check the id and the scope."
+            raise NotFoundError(f"There is no {root.scope} memory {old_id!r} to supersede.", cure)
+        ids.append(old.memory.id)
+        current = current_version(root, old)
+        if current and (current is old or admission.fingerprint(current.memory) != admission.fingerprint(draft)):
+            ids.append(current.memory.id)
+    return tuple(dict.fromkeys(ids))
+
+
+def _restated(root: Root, near: list[Neighbour], draft: Memory) -> Stored | None:
+    restated = (each.stored for each in near if each.relation == "restates" and not draft.supersedes)
+    return next((stored for stored in restated if root.find(stored.memory.id) == stored), None)
+
+
+def _reinforce(context: Context, root: Root, twin: Stored, draft: Memory, writer: Writer, now: datetime) -> Stored:
+    if writer.shared and root.folder.in_repository and not root.is_shared(twin) and not writer.wait_because:
+        parts.make_shared(context, root, twin)
+        twin = root.find(twin.memory.id) or twin
+    kept = twin.memory
+    echo = f"{root.place.id}/{kept.id}" in writer.echoes
+    wording = "" if admission.fingerprint(kept) == admission.fingerprint(draft) else draft.text
+    changes = admission.additions(kept, draft)
+    if wording and not echo and not any(wording[:100] in line for line in kept.history):
+        line = shorten(f"{now:%Y-%m-%d} restated: {' '.join(wording.split())}", limits.ITEM_CHARS)
+        changes["history"] = (*kept.history, line)[-_HISTORY_KEPT:]
+    if root.is_shared(twin) and not writer.shared:
+        # What a conversation adds to the team's memory stays with this person.
+        changes = {}
+        if draft.cues and not writer.wait_because:
+            add_cues(context, root, {kept.id: draft.cues})
+    elif writer.wait_because or (not writer.is_person and root.protection(twin)):
+        changes = {name: value for name, value in changes.items() if name == "supersedes"}
+    if changes:
+        root.edit(twin, changes)
+    if not echo:
+        root.journal.append([Entry(now, "reinforced", kept.id, writer.session, shorten(wording, limits.ITEM_CHARS))])
+    return twin

@@ -1,0 +1,126 @@
+"""Fetching, listing, editing, forgetting and restoring."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from memd.api.fields import ById, MemoryView
+from memd.api.memories import EditParams, GetParams, Listed, ListParams
+from memd.core.errors import ConflictError, InvalidError, NotFoundError
+from memd.core.stored import Stored
+from memd.core.usage import Entry
+from memd.memories.admission import given_keys, screened
+from memd.recall.injection import record_use
+from memd.recall.personal_cues import keep_request
+from memd.recall.retrieval import Hit
+from memd.store.context import Context
+from memd.store.root import Root
+from memd.store.views import pending_view, view
+
+_IDS_SUGGESTED = 3
+
+
+def unknown(memory_id: str, roots: Sequence[Root] = ()) -> NotFoundError:
+    """The start of an id is never taken for it, as tomorrow it may be another's start too."""
+    near = [name for root in roots for name in root.index.ids_starting(memory_id, _IDS_SUGGESTED)]
+    cure = f"Did you mean {' or '.join(near)}?" if near else "`memd list --state all` shows the ids."
+    return NotFoundError(f"There is no memory {memory_id!r} here.", cure)
+
+
+@contextmanager
+def held(context: Context, params: ById) -> Iterator[tuple[Root, Stored]]:
+    """The memory that a change is for, with its root locked."""
+    with context.roots.reading(params.cwd, params.scope) as roots:
+        holders = [root for root in roots if root.find(params.id)]
+        if len(holders) > 1:
+            raise InvalidError(f"Both the project and the global root have {params.id!r}.", "Name the scope.")
+        if not holders and any(root.queue.get(params.id) for root in roots):
+            raise NotFoundError(f"{params.id!r} is waiting for review.", "Approve or reject it with `memd review`.")
+        if not holders:
+            raise unknown(params.id, roots)
+        with holders[0].lock:
+            yield holders[0], _found(holders[0], params.id)
+
+
+def get(context: Context, params: GetParams) -> MemoryView:
+    with context.roots.reading(params.cwd, params.scope) as roots:
+        for root in roots:
+            if stored := root.find(params.id):
+                if params.session:
+                    record_use(context, [Hit(root, stored)], "fetched", params.session)
+                    keep_request(context, root, stored.memory.id, params.session, only_searched=True)
+                return view(root, stored, params.detail)
+            if item := root.queue.get(params.id):
+                return pending_view(root, item, params.detail)
+        raise unknown(params.id, roots)
+
+
+def list_memories(context: Context, params: ListParams) -> Listed:
+    memories: list[MemoryView] = []
+    total = 0
+    with context.roots.reading(params.cwd, params.scope) as roots:
+        for root in roots:
+            count, page = _page(root, params, params.limit - len(memories), max(0, params.offset - total))
+            memories += page
+            total += count
+    return Listed(memories=memories, total=total)
+
+
+def _page(root: Root, params: ListParams, limit: int, offset: int) -> tuple[int, list[MemoryView]]:
+    if params.state == "pending":
+        waiting = [
+            pending_view(root, item, params.detail)
+            for item in root.queue.unsaved()
+            if params.kind in (None, item.memory.kind)
+            and params.priority in (None, item.memory.priority)
+            and params.tag in (None, *item.memory.tags)
+        ]
+        return len(waiting), waiting[offset : offset + limit]
+    selection = replace(root.selecting(params.state), kind=params.kind, priority=params.priority, tag=params.tag)
+    page = root.index.page(selection, limit, offset)
+    return root.index.count(selection), [view(root, stored, params.detail) for stored in page]
+
+
+def edit(context: Context, params: EditParams) -> MemoryView:
+    text = {"text": params.text} if "text" in params.model_fields_set else {}
+    changes, _ = screened(context, given_keys(params) | text)
+    now = context.clock.now().replace(microsecond=0)
+    with held(context, params) as (root, stored):
+        if params.revision not in (None, stored.revision):
+            raise ConflictError(f"{params.id!r} has changed since it was read.", "Read it again, then repeat the edit.")
+        changes = {name: value for name, value in changes.items() if value != getattr(stored.memory, name)}
+        if changes:
+            root.edit(stored, {"updated": now} | changes)
+            root.journal.append([Entry(now, "edited", stored.memory.id, note=", ".join(changes))])
+        return view(root, _found(root, params.id))
+
+
+def forget(context: Context, params: ById) -> MemoryView:
+    with held(context, params) as (root, stored):
+        if root.archive(stored.memory.id):
+            root.journal.append([Entry(context.clock.now(), "forgotten", stored.memory.id)])
+        root.queue.remove(stored.memory.id)
+        return view(root, _found(root, params.id))
+
+
+def restore(context: Context, params: ById) -> MemoryView:
+    with held(context, params) as (root, stored):
+        if stored.archived:
+            root.shelve(stored, archived=False)
+        release(root, stored.memory.id)
+        root.queue.remove(stored.memory.id)
+        root.journal.append([Entry(context.clock.now(), "restored", stored.memory.id)])
+        return view(root, _found(root, params.id))
+
+
+def _found(root: Root, memory_id: str) -> Stored:
+    if stored := root.find(memory_id):
+        return stored
+    raise unknown(memory_id)
+
+
+def release(root: Root, memory_id: str) -> None:
+    """Take this id out of the `supersedes` of every memory that names it."""
+    for successor in root.index.successors(memory_id):
+        others = tuple(old for old in successor.memory.supersedes if old != memory_id)
+        root.edit(successor, {"supersedes": others or None})

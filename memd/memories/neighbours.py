@@ -1,0 +1,84 @@
+"""What a root already holds that is the same as, or near to, a new memory."""
+
+from dataclasses import dataclass
+
+from memd.core.memory import Memory
+from memd.core.stored import Pending, Stored
+from memd.memories.pure.relations import Relation, relate_memories, says_the_same
+from memd.recall.retrieval import corpus_of
+from memd.store.root import Root
+from memd.text import memory_text as admission
+from memd.text.bm25 import memory_terms, query_weights
+from memd.text.vocabulary import prior_weight
+
+_READ = 12
+_COMPARED = 5
+_TERMS = 200
+_LEAST_SIMILARITY = 0.08
+_REJECTIONS_KEPT = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    stored: Stored
+    similarity: float
+    relation: Relation
+    """Of the new memory to this one."""
+
+
+def nearest(root: Root, draft: Memory) -> list[Neighbour]:
+    own = list(memory_terms(draft))[:_TERMS]
+    corpus = corpus_of([root.index], own)
+    rows = root.index.match([query_weights(own, corpus)], corpus).best(_READ)
+    others = {
+        stored: list(memory_terms(stored.memory))[:_TERMS]
+        for stored in root.index.at(rows).values()
+        if not stored.retired and stored.memory.id not in (draft.id, *draft.supersedes)
+    }
+    corpus = corpus_of([root.index], list({*own}.union(*others.values())))
+
+    def weight(term: str) -> float:
+        return corpus.idf(term) * prior_weight(term, corpus.size)
+
+    scored = [(admission.similarity({*own}, {*theirs}, weight), stored) for stored, theirs in others.items()]
+    return [
+        Neighbour(stored, score, relate_memories(stored.memory, draft))
+        for score, stored in sorted(scored, key=lambda pair: -pair[0])[:_COMPARED]
+        if score >= _LEAST_SIMILARITY
+    ]
+
+
+def exact_twin(root: Root, draft: Memory) -> Stored | None:
+    wanted = admission.fingerprint(draft)
+    for indexed in root.index.repeated(wanted):
+        stored = root.find(indexed.memory.id)
+        live = stored and not stored.retired and stored.memory.id not in draft.supersedes
+        if stored and live and admission.fingerprint(stored.memory) == wanted:
+            return stored
+    return None
+
+
+def waiting_twin(root: Root, draft: Memory) -> Pending | None:
+    for item in root.queue.items():
+        waiting = item.memory
+        alike = (waiting.priority, waiting.supersedes, waiting.branch) == (
+            draft.priority,
+            draft.supersedes,
+            draft.branch,
+        )
+        if item.action == "save" and alike and _says_the_same(waiting.text, draft.text):
+            return item
+    return None
+
+
+def was_rejected(root: Root, draft: Memory) -> bool:
+    return any(_says_the_same(text, draft.text) for text in root.decisions.value.rejected)
+
+
+def remember_rejection(root: Root, memory: Memory) -> None:
+    with root.decisions.changing() as decisions:
+        decisions.rejected = [*decisions.rejected, memory.text][-_REJECTIONS_KEPT:]
+
+
+def _says_the_same(old: str, new: str) -> bool:
+    return old == new or says_the_same(old, new)

@@ -1,0 +1,135 @@
+"""A person's decisions on what waits in the review queue."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Literal
+
+from memd.api.fields import ById, MemoryView, Scoped
+from memd.api.memories import Written
+from memd.api.review import ApproveParams, ReviewItem, Waiting
+from memd.api.sharing import ShareParams
+from memd.core.errors import InvalidError, NotFoundError
+from memd.core.memory import Memory
+from memd.core.stored import Pending
+from memd.core.usage import Entry
+from memd.memories import admission, manage, neighbours, parts, sharing, waiting
+from memd.store.context import Context
+from memd.store.root import Root
+from memd.store.views import pending_view, view
+from memd.text.memory_text import additions
+
+
+def list_waiting(context: Context, params: Scoped) -> Waiting:
+    with context.roots.reading(params.cwd, params.scope) as roots:
+        for root in roots:
+            sharing.offer(context, root)
+            waiting.trim(context, root)
+        return Waiting(items=[_item(root, item) for root in roots for item in waiting.ranked(root)])
+
+
+def approve(context: Context, params: ApproveParams) -> Written:
+    with _held(context, params) as (root, item):
+        if item.action == "save":
+            written = _save(context, root, item, params)
+        elif item.action == "forget":
+            gone = manage.forget(context, ById(id=item.memory.id, cwd=params.cwd, scope=root.scope))
+            written = _done(gone, "archived")
+        elif item.action == "share":
+            asked = ShareParams(id=item.memory.id, cwd=params.cwd, scope=root.scope, revision=params.revision)
+            written = _done(sharing.share(context, asked), "shared")
+        else:
+            written = _keep_one(context, root, item, params.keep or item.memory.id)
+        # Removed last: after a crash between the two steps, approving again changes nothing.
+        root.queue.remove(item.id)
+        return written
+
+
+def reject(context: Context, params: ById) -> ReviewItem:
+    with _held(context, params) as (root, item):
+        if item.action == "save":
+            neighbours.remember_rejection(root, item.memory)
+        elif item.action == "share":
+            sharing.decline(root, item.memory.id)
+        else:
+            with root.decisions.changing() as decisions:
+                first, second = sorted((item.memory.id, item.other))
+                decisions.settled.append((first, second))
+        root.queue.remove(item.id)
+        return _item(root, item)
+
+
+def _save(context: Context, root: Root, item: Pending, params: ApproveParams) -> Written:
+    given: dict[str, Any] = admission.given_keys(params) | {"text": params.text}
+    draft = replace(item.memory, **{name: value for name, value in given.items() if value is not None})
+    # What it was to replace may have been purged while it waited.
+    draft = replace(draft, supersedes=tuple(old for old in draft.supersedes if root.find(old)))
+    if params.merge_into:
+        draft = _merged(root, draft, params.merge_into, reworded=params.text is not None)
+    # Words of a private memory that it is merged with are not the user's to publish unseen.
+    shared = item.shared and not parts.private_among(root, filter(None, [params.merge_into]))
+    writer = admission.Writer(is_person=True, shared=shared)
+    return admission.admit(context, root, admission.screened_memory(context, draft), writer)
+
+
+def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memory:
+    """One new memory that says both and replaces the other, which stays as history."""
+    if not (other := root.find(other_id)):
+        raise manage.unknown(other_id)
+    kept = replace(other.memory, supersedes=())
+    text = draft.text if reworded else f"{kept.text}\n{draft.text}"
+    united = replace(kept, **additions(kept, replace(draft, expires=kept.expires)))
+    return replace(
+        united, id=draft.id, text=text, summary="", created=None, updated=None, supersedes=(*united.supersedes, kept.id)
+    )
+
+
+def _keep_one(context: Context, root: Root, item: Pending, keep: str) -> Written:
+    if keep not in (item.memory.id, item.other):
+        raise InvalidError(f"`keep` must be {item.memory.id} or {item.other}.")
+    dropped = item.other if keep == item.memory.id else item.memory.id
+    if not (kept := root.find(keep)):
+        raise manage.unknown(keep)
+    changes = {"supersedes": tuple(dict.fromkeys((*kept.memory.supersedes, dropped)))}
+    if item.action == "merge" and (other := root.find(dropped)):
+        changes = additions(kept.memory, replace(other.memory, supersedes=(dropped,), expires=kept.memory.expires))
+    if root.is_shared(kept) and parts.private_among(root, [dropped]):
+        root.archive(dropped)
+    else:
+        root.edit(kept, changes)
+    root.journal.append([Entry(context.clock.now(), "superseded", dropped, note=keep)])
+    return _done(view(root, kept), "superseded")
+
+
+def _done(memory: MemoryView, outcome: Literal["archived", "shared", "superseded"]) -> Written:
+    where = memory.model_dump(include={"id", "path", "scope", "shared"})
+    return Written(**where, outcome=outcome, similar=[], masked=[])
+
+
+@contextmanager
+def _held(context: Context, params: ById) -> Iterator[tuple[Root, Pending]]:
+    with context.roots.reading(params.cwd, params.scope) as roots:
+        for root in roots:
+            with root.lock:
+                if item := root.queue.get(params.id):
+                    yield root, item
+                    return
+    raise NotFoundError(f"Nothing with the id {params.id!r} waits here.", "`memd review list` shows the ids.")
+
+
+def _item(root: Root, item: Pending) -> ReviewItem:
+    stored = None if item.action == "save" else root.find(item.memory.id)
+    if item.action == "save":
+        others = [*filter(None, map(root.find, item.memory.supersedes))]
+        others += [each.stored for each in neighbours.nearest(root, item.memory)[:2]]
+    else:
+        others = [*filter(None, [root.find(item.other)])]
+    return ReviewItem(
+        id=item.id,
+        action=item.action,
+        memory=view(root, stored) if stored else pending_view(root, item),
+        others=[view(root, other) for other in others],
+        reason=item.reason,
+        queued=item.queued,
+        content=parts.shared_content(root, stored).decode("utf-8-sig") if stored and item.action == "share" else None,
+    )

@@ -1,0 +1,70 @@
+"""Putting things in the review queue, and keeping it short enough that a person will read it."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from memd.core.memory import Memory
+from memd.core.stored import Pending
+from memd.memories import neighbours
+from memd.memories.pure.relations import Relation
+from memd.store.context import Context
+from memd.store.pure.usage import GAIN
+from memd.store.root import Root
+
+_QUESTIONS: dict[Relation, str] = {
+    "restates": "It seems to say the same as {}.",
+    "conflicts": "It may contradict {}.",
+}
+
+
+def enqueue(context: Context, root: Root, item: Pending, session: str) -> Pending:
+    """What waits already, and is said again in another conversation, moves up instead."""
+    if twin := neighbours.waiting_twin(root, item.memory):
+        if twin.expires and not item.expires:
+            root.queue.put(twin := replace(twin, expires=False))
+        if not session or twin.memory.origin == item.memory.origin:
+            return twin
+        raised = round(1 - (1 - twin.memory.stated_confidence) * (1 - GAIN), 3)
+        item = replace(
+            twin, memory=replace(twin.memory, confidence=raised, origin=item.memory.origin), queued=item.queued
+        )
+    root.queue.put(item)
+    trim(context, root)
+    return item
+
+
+def ranked(root: Root) -> list[Pending]:
+    """What is never dropped comes first, then the surest and newest of what was learned."""
+
+    def worth(item: Pending) -> tuple[bool, float, datetime]:
+        return not _is_learned(item), item.memory.stated_confidence, item.queued
+
+    return sorted(root.queue.items(), key=worth, reverse=True)
+
+
+def trim(context: Context, root: Root) -> None:
+    settings, now = context.settings().learn, context.clock.now()
+    with root.lock:
+        for position, item in enumerate(filter(_is_learned, ranked(root))):
+            if position >= settings.queue_size or now - item.queued > timedelta(days=settings.queue_days):
+                root.queue.remove(item.id)
+                context.learning.count_drop("queue_full" if position >= settings.queue_size else "queue_expired")
+        for item in root.queue.items():
+            if item.other and not (root.is_live(item.memory.id) and root.is_live(item.other)):
+                root.queue.remove(item.id)
+
+
+def ask_which(root: Root, newer: Memory, older: Memory, relation: Relation, now: datetime) -> bool:
+    """Both stay, marked, until a person decides. False if they have been asked before."""
+    first, second = sorted((newer.id, older.id))
+    item = Pending(
+        newer, _QUESTIONS[relation].format(older.id), now, "merge" if relation == "restates" else "resolve", older.id
+    )
+    if (first, second) in root.decisions.value.settled or root.queue.get(item.id):
+        return False
+    root.queue.put(item)
+    return True
+
+
+def _is_learned(item: Pending) -> bool:
+    return item.action == "save" and item.memory.source == "learned" and item.expires

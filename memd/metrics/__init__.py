@@ -1,0 +1,1 @@
+"""Task metrics, and their comparison with a baseline."""

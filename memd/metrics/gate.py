@@ -1,0 +1,106 @@
+"""The evaluation gate: its verdict, its baseline, and the tasks behind both."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from memd.api.gate import (
+    BaselineView,
+    FreezeParams,
+    Gate,
+    GateMetric,
+    ManualTasks,
+    ManualTaskView,
+    OneRoot,
+    Tasks,
+    TasksParams,
+    TaskView,
+)
+from memd.core.errors import FormatError, RefusedError
+from memd.core.tasks import Baseline, Figures, Task
+from memd.metrics.pure.baseline_file import BASELINE_FILE, manual_tasks
+from memd.metrics.pure.regression import after_baseline, compare, figures_of, flags_of, verdict_of
+from memd.metrics.tasks import add_baseline, expire_tasks, latest_baseline, tasks_since
+from memd.store.context import Context
+from memd.store.root import Place, Root
+from memd.text.secrets import mask
+
+# Longer than the longest window.
+_KEPT = timedelta(days=400)
+
+
+def gate_of(context: Context, root: Root) -> Gate:
+    settings, now = context.settings().gate, context.clock.now()
+    try:
+        baseline, unreadable = latest_baseline(root.state), ""
+    except FormatError as error:
+        baseline, unreadable = None, str(error)
+    window = figures_of(after_baseline(_recent(context, root), baseline))
+    verdict, reason = verdict_of(window, baseline, settings, now)
+    compared = compare(window, baseline.figures if baseline else Figures(), settings)
+    return Gate(
+        verdict=verdict,
+        reason=unreadable or reason,
+        window_days=settings.window_days,
+        tasks=window.tasks,
+        min_tasks=settings.min_tasks,
+        metrics=[GateMetric(**asdict(each)) for each in compared],
+        baseline=_baseline_view(context, baseline) if baseline else None,
+    )
+
+
+def freeze(context: Context, params: FreezeParams) -> Gate:
+    with context.roots.borrow(_place(context, params), wait=0) as root:
+        if not (tasks := _recent(context, root)):
+            raise RefusedError(
+                f"No task was recorded here in the last {context.settings().gate.window_days} days.",
+                "Work with an agent here first, then freeze.",
+            )
+        add_baseline(root.state, Baseline(context.clock.now(), mask(params.reason), figures_of(tasks)))
+        return gate_of(context, root)
+
+
+def baseline_tasks(context: Context, params: OneRoot) -> ManualTasks:
+    with context.roots.borrow(_place(context, params), wait=0) as root:
+        root.parts.check()
+        path = str(root.parts.path(file := baseline_file(root)))
+        try:
+            text = root.parts.read(file)[0].decode("utf-8-sig")
+        except FileNotFoundError:
+            return ManualTasks(path=path, exists=False, tasks=[])
+        except UnicodeDecodeError as error:
+            raise FormatError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+        except FormatError as error:
+            raise FormatError(f"{path} cannot be read. {error.message}", error.cure) from error
+    tasks = [ManualTaskView(**asdict(task)) for task in manual_tasks(mask(text))]
+    return ManualTasks(path=path, exists=True, tasks=tasks)
+
+
+def baseline_file(root: Root) -> str:
+    """The shared one, unless only the private part has one."""
+    files = [prefix + BASELINE_FILE for prefix in root.parts.by_prefix]
+    return next(filter(root.parts.status, files), BASELINE_FILE)
+
+
+def list_tasks(context: Context, params: TasksParams) -> Tasks:
+    with context.roots.borrow(_place(context, params), wait=0) as root:
+        tasks = _recent(context, root, params.days)
+    return Tasks(tasks=[TaskView(**asdict(task)) for task in tasks[-params.limit :]], total=len(tasks))
+
+
+def expire(state_folder: Path, now: datetime) -> None:
+    """Baselines stay: they hold their own figures, and only a person makes one."""
+    expire_tasks(state_folder, now - _KEPT)
+
+
+def _place(context: Context, params: OneRoot) -> Place:
+    return context.roots.places(params.cwd, params.scope)[0]
+
+
+def _recent(context: Context, root: Root, days: int | None = None) -> list[Task]:
+    return tasks_since(root.state, context.clock.now() - timedelta(days=days or context.settings().gate.window_days))
+
+
+def _baseline_view(context: Context, baseline: Baseline) -> BaselineView:
+    flags = flags_of(baseline, context.settings().gate, context.clock.now())
+    return BaselineView(frozen=baseline.frozen, reason=mask(baseline.reason), tasks=baseline.figures.tasks, flags=flags)

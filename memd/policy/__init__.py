@@ -1,1 +1,0 @@
-"""Pure decisions: no files, SQL, logs, randomness or clock."""

@@ -1,1 +1,0 @@
-"""Back ends for the protocols of the core."""

@@ -1,0 +1,1 @@
+"""Which memories reach the agent: ranking, triggers and the start block."""

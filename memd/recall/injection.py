@@ -1,0 +1,138 @@
+"""From ranked memories to the text that is injected."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from memd.core import limits
+from memd.core.errors import StorageError
+from memd.core.memory import Detail, Memory
+from memd.core.usage import Entry
+from memd.hosts.pure.host_files import loaded_file
+from memd.recall.pure.packing import Pack, pack, reserved_first
+from memd.recall.retrieval import Hit
+from memd.store.context import Context
+from memd.store.root import Root
+from memd.store.views import rivals_of
+from memd.text import frames
+from memd.text.secrets import mask
+from memd.text.tokens import cut
+
+# What the frame and an entry's label take from a small budget.
+_FRAME_TOKENS = 60
+
+
+@dataclass
+class Occasion:
+    """When and where memories are wanted."""
+
+    context: Context
+    roots: list[Root]
+    cwd: str | None
+    host: str = ""
+    now: datetime = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.now = self.context.clock.now()
+
+    @cached_property
+    def branch(self) -> str:
+        return self.context.git.branch(Path(self.cwd)) if self.cwd else ""
+
+    @cached_property
+    def checkouts(self) -> list[Path]:
+        """The worktree that the agent is in, as it spells the path, and the main checkout."""
+        start = Path(os.path.normpath(self.cwd or "/"))
+        own = [folder for folder in (start, *start.parents) if os.access(folder / ".git", os.F_OK)][:1]
+        return [
+            *own,
+            *(top.resolve() for top in own),
+            *(root.place.project for root in self.roots if root.place.project),
+        ]
+
+    def has_expired(self, memory: Memory) -> bool:
+        return memory.expires is not None and self.now >= memory.expires
+
+    def suits(self, memory: Memory) -> bool:
+        on_branch = not memory.branch or memory.branch == self.branch
+        return on_branch and not self.has_expired(memory) and not self.is_loaded_by_host(memory)
+
+    def is_loaded_by_host(self, memory: Memory) -> bool:
+        """An imported rule whose file the host reads by itself, for as long as that file is there."""
+        if not memory.origin or not (file := loaded_file(self.host, memory.origin)):
+            return False
+        tops = [Path.home()] if file.startswith("~/") else self.checkouts[:1]
+        return any(os.access(top / file.removeprefix("~/"), os.F_OK) for top in tops)
+
+
+def key_of(hit: Hit) -> str:
+    return f"{hit.root.place.id}/{hit.stored.memory.id}"
+
+
+def digest_of(hit: Hit) -> str:
+    """Changes with what the agent would read, and with nothing else in the file."""
+    return hashlib.blake2b(frames.wording(hit.stored.memory, "full").encode(), digest_size=6).hexdigest()
+
+
+def digests(hits: Sequence[Hit]) -> dict[str, str]:
+    return {key_of(hit): digest_of(hit) for hit in hits}
+
+
+def entry_of(hit: Hit, tokens: int, detail: Detail = "full", *labels: str) -> str:
+    memory = hit.stored.memory
+    doubts = [f"may conflict with {name}" for name in rivals_of(hit.root, memory.id)]
+    if stale := hit.root.journal.usage(memory.id).stale:
+        doubts.append(f"may be out of date: {stale}")
+    return frames.entry(memory.id, [*labels, hit.root.scope, *doubts], cut(frames.wording(memory, detail), tokens))
+
+
+def fit(
+    context: Context,
+    hits: Sequence[Hit],
+    frame: Callable[[list[str], int], str],
+    limit: int,
+    budget: int,
+    *,
+    detail: Detail = "full",
+    room: int = limits.INJECTION_BYTES,
+) -> tuple[list[Hit], Pack]:
+    settings = context.settings().recall
+    # A token is at most four bytes.
+    each = max(10, min(settings.memory_budget, min(budget, room // 4) - _FRAME_TOKENS))
+    entries = [entry_of(hit, each, detail) for hit in hits]
+    shares = {"global": settings.reserve_global, "project": settings.reserve_project}
+    order = reserved_first(entries, [hit.root.scope for hit in hits], shares, limit, budget)
+    packed = pack([entries[at] for at in order], frame, limit, budget, room)
+    return [hits[order[position]] for position in packed.chosen], packed
+
+
+def record_use(context: Context, hits: Sequence[Hit], how: str, session: str) -> None:
+    now = context.clock.now()
+    for root in {hit.root for hit in hits}:
+        _record(
+            context, root, [Entry(now, how, hit.stored.memory.id, mask(session)) for hit in hits if hit.root is root]
+        )
+
+
+def record_prompt(context: Context, roots: Sequence[Root], session: str, tokens: int) -> None:
+    """The prompt is counted in its first root, and makes today a day of use for all."""
+    now = context.clock.now()
+    context.faults.worked("recall")
+    for root in roots:
+        if root is roots[0]:
+            _record(context, root, [Entry(now, "prompt", "", session, str(tokens))])
+        elif now.date() not in root.journal.days:
+            _record(context, root, [Entry(now, "day", "")])
+
+
+def _record(context: Context, root: Root, entries: Sequence[Entry]) -> None:
+    """A full disk costs the count, not the answer."""
+    try:
+        root.journal.append(entries, durable=False)
+        context.faults.report("journal", None, str(root.state))
+    except StorageError as error:
+        context.faults.report("journal", error, str(root.state))

@@ -1,0 +1,1 @@
+"""What each event of a conversation brings, the agent's tools, and health."""

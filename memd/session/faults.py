@@ -1,0 +1,45 @@
+"""The faults that stand for a request's roots."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from memd.core.errors import FormatError
+from memd.core.stored import Fault
+from memd.learning import model_desk
+from memd.store.context import Context
+from memd.store.root import Root
+
+_FILES_NAMED = 100
+
+
+def standing_faults(context: Context, roots: Sequence[Root]) -> list[Fault]:
+    # Reading the settings, and this check, raise or clear their own faults.
+    model_desk.check(context)
+    return [*context.faults.standing(), *(fault for root in roots for fault in _of_root(root, context.clock.now()))]
+
+
+def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
+    def since(file: str) -> datetime:
+        status = root.parts.status(file)
+        return min(now, datetime.fromtimestamp(status.st_ctime, UTC)) if status else now
+
+    try:
+        root.parts.check()
+    except FormatError as error:
+        yield Fault("root", error.message, error.cure, since("format"), str(root.folder.path))
+    problems = list(root.index.problems(_FILES_NAMED + 1).items())
+    for file, problem in problems[:_FILES_NAMED]:
+        path = str(root.parts.path(file)).encode(errors="backslashreplace").decode()
+        yield Fault("unreadable", f"{path} cannot be read. {problem.message}", problem.cure, problem.since, path)
+    for _, problem in problems[_FILES_NAMED:]:
+        yield Fault("unreadable", "More files cannot be read.", "Mend the others to see them.", problem.since)
+    for file, other in root.index.namesakes():
+        yield Fault(
+            "duplicate_id",
+            f"{file} and {other} have the same id.",
+            "Rename one.",
+            since(file),
+            str(root.parts.path(file)),
+        )
+    for item in filter(lambda path: path.exists(), root.queue.unreadable):
+        yield Fault("state", "A waiting memory cannot be read.", "Delete the file.", now, str(item))

@@ -1,0 +1,128 @@
+"""`stats` and status.md: counts, use, the state of each part, and standing faults."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from datetime import timedelta
+
+from memd.api.admin import Counts, FaultView, InjectionView, PartState, Progress, RootView, Stats
+from memd.api.fields import Located
+from memd.core.errors import StorageError
+from memd.core.stored import Fault
+from memd.metrics.gate import gate_of
+from memd.session.faults import standing_faults
+from memd.session.pure.status import status_page
+from memd.store.context import Context
+from memd.store.files import write_atomically
+from memd.store.root import Root
+from memd.store.roots import HURRIED_SECONDS
+from memd.store.selection import Selection
+from memd.sync import versioning
+
+_WINDOW_DAYS = 30
+_RECENTLY = timedelta(days=1)
+# Each part with the kinds of fault that break it.
+_PARTS = {
+    "recall": ("journal", "conversations"),
+    "index": ("index", "watcher", "root", "unreadable", "duplicate_id"),
+    "semantic": ("semantic", "embedding"),
+    "capture": ("capture", "tasks"),
+    "learning": ("learning",),
+    "model": ("model", "model_setup", "asking"),
+    "scheduler": ("scheduler",),
+}
+
+
+def stats(context: Context, params: Located) -> Stats:
+    with ExitStack() as stack:
+        places = context.roots.places(params.cwd, None)
+        roots = [stack.enter_context(context.roots.borrow(place, HURRIED_SECONDS)) for place in places]
+        for root in roots:
+            versioning.look(context, root)
+        result = _stats(context, roots)
+    write_status(context)
+    return result
+
+
+def write_status(context: Context) -> None:
+    path = context.roots.home.state / "status.md"
+    with context.roots.all_open() as roots, suppress(StorageError):
+        if roots:
+            page = status_page(_stats(context, roots).model_dump(mode="json")).encode()
+            if not path.exists() or path.read_bytes() != page:
+                write_atomically(path, page, private=True, durable=False)
+
+
+def root_view(context: Context, root: Root) -> RootView:
+    counts = {
+        state: root.index.count(root.selecting(state)) for state in ("active", "dormant", "superseded", "archived")
+    }
+    progress = root.indexer.progress
+    return RootView(
+        id=root.place.id,
+        scope=root.scope,
+        path=str(root.folder.path),
+        private_path=str(root.place.private) if root.place.private else None,
+        project=str(root.place.project) if root.place.project else None,
+        trusted=root.trusted,
+        versioning=versioning.known(root),
+        memories=Counts(**counts, pending=len(root.queue.unsaved())),
+        waiting=len(root.queue),
+        stale=root.index.count(Selection(among=frozenset(root.journal.stale))),
+        injection=_injection(context, root),
+        unembedded=context.semantic.unembedded(root),
+        indexing=Progress(done=progress[0], total=progress[1]) if progress else None,
+    )
+
+
+def _stats(context: Context, roots: Sequence[Root]) -> Stats:
+    views = [root_view(context, root) for root in roots]
+    faults = [*standing_faults(context, roots), *(fault for root in roots for fault in versioning.faults(root))]
+    return Stats(
+        health="broken" if faults else "ok",
+        faults=[FaultView(**asdict(fault)) for fault in faults],
+        memories=views[0].memories,
+        gate=gate_of(context, roots[0]),
+        parts=_parts(context, views, faults),
+        roots=views,
+        spend=context.spend.on(context.clock.now().date()),
+        dropped=context.learning.record.value.dropped,
+        hosts=context.contacts.last,
+        daemon=context.daemon,
+    )
+
+
+def _injection(context: Context, root: Root) -> InjectionView:
+    today = context.clock.now().date()
+    days = [day for back in range(_WINDOW_DAYS) if (day := root.journal.days.get(today - timedelta(days=back)))]
+    prompts, injections = sum(day.prompts for day in days), sum(day.injections for day in days)
+    return InjectionView(
+        days=_WINDOW_DAYS,
+        prompts=prompts,
+        injections=injections,
+        rate=round(injections / max(prompts, 1), 3),
+        mean_tokens=round(sum(day.tokens for day in days) / max(injections, 1)),
+        largest=max((day.largest for day in days), default=0),
+    )
+
+
+def _parts(context: Context, roots: Sequence[RootView], faults: Sequence[Fault]) -> dict[str, PartState]:
+    settings, now = context.settings(), context.clock.now()
+    learns = settings.capture.enabled and settings.learn.mode != "off"
+    switches = {
+        "recall": settings.recall.auto,
+        "semantic": settings.semantic.provider != "off",
+        "capture": settings.capture.enabled,
+        "learning": learns,
+        "model": settings.learn.mode != "off" and settings.model.provider != "off",
+        "scheduler": settings.forgetting.enabled,
+    }
+    worked = {part for part, at in context.faults.last_work.copy().items() if now - at < _RECENTLY}
+    worked |= {"index"} if any(root.indexing for root in roots) else set()
+
+    def state(part: str) -> PartState:
+        if any(fault.kind in _PARTS[part] for fault in faults):
+            return "broken"
+        return "off" if not switches.get(part, True) else "working" if part in worked else "idle"
+
+    return {part: state(part) for part in _PARTS}

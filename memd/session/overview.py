@@ -1,0 +1,132 @@
+"""Projects, activity, settings and models, for front ends that show everything."""
+
+import os
+import threading
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from memd.api import overview as api
+from memd.api.fields import NoParams
+from memd.core.errors import ModelError
+from memd.core.usage import Day, Entry
+from memd.forgetting.sweep import unprotected
+from memd.models.deadline import within
+from memd.store import config
+from memd.store.context import Context
+from memd.store.root import Root
+from memd.store.views import state_of, term_of
+from memd.text.secrets import mask
+
+_MOST_FADING = 20
+_MOST_SHOWN = 100
+_LISTING_SECONDS = 10
+_SETTING = threading.Lock()
+
+
+def projects(context: Context, _: NoParams) -> api.Projects:
+    known = sorted(context.roots.registry.all().values(), key=lambda each: (each.folder.name.casefold(), each.folder))
+    there = (each for each in known if context.roots.place_of(each.id))
+    return api.Projects(projects=[api.ProjectView(id=p.id, name=p.folder.name, folder=str(p.folder)) for p in there])
+
+
+def activity(context: Context, params: api.ActivityParams) -> api.Activity:
+    today = context.clock.now().date()
+    with context.roots.reading(params.cwd, None) as roots:
+        dates = (today - timedelta(days=back) for back in reversed(range(params.days)))
+        days = ((day, roots[0].journal.days.get(day, Day())) for day in dates)
+        fading = [each for root in roots for each in _fading(root)] if context.settings().forgetting.enabled else []
+        return api.Activity(
+            days=[
+                api.DayView(day=day, prompts=use.prompts, injections=use.injections, tokens=use.tokens)
+                for day, use in days
+            ],
+            conversations=_conversations(context, roots, params.limit),
+            fading=sorted(fading, key=lambda each: each.in_days)[:_MOST_FADING],
+        )
+
+
+def _conversations(context: Context, roots: Sequence[Root], limit: int) -> list[api.ConversationView]:
+    prompts: dict[str, list[datetime]] = {}
+    uses: dict[str, list[tuple[Root, Entry]]] = {}
+    for root in roots:
+        for entry in root.journal.entries():
+            if entry.type == "prompt" and root is roots[0]:
+                prompts.setdefault(entry.session, []).append(entry.at)
+            elif entry.type in ("shown", "fetched"):
+                uses.setdefault(entry.session, []).append((root, entry))
+    views = []
+    for session in sorted(prompts, key=lambda name: prompts[name][-1], reverse=True)[:limit]:
+        shown = [
+            api.Shown(
+                at=entry.at,
+                id=entry.id,
+                scope=root.scope,
+                title=stored.memory.shown_title,
+                fetched=entry.type == "fetched",
+            )
+            for root, entry in sorted(uses.get(session, []), key=lambda use: use[1].at)[-_MOST_SHOWN:]
+            for stored in root.index.named(entry.id)[:1]
+        ]
+        with context.conversations.open(session) as live:
+            host = live.state.host
+        views.append(
+            api.ConversationView(
+                session=session, host=host, last=prompts[session][-1], prompts=len(prompts[session]), shown=shown
+            )
+        )
+    return views
+
+
+def _fading(root: Root) -> list[api.Fading]:
+    steps = []
+    for stored in unprotected(root, root.tracked_files()):
+        if (state := state_of(root, stored)) in ("active", "dormant"):
+            term = term_of(root, stored)
+            steps.append(
+                (term.dormant_in, "dormant", stored) if state == "active" else (term.archived_in, "archived", stored)
+            )
+            steps = sorted(steps, key=lambda step: step[0])[:_MOST_FADING] if len(steps) > 10 * _MOST_FADING else steps
+    return [
+        api.Fading(
+            id=stored.memory.id,
+            scope=root.scope,
+            title=stored.memory.shown_title,
+            becomes=becomes,
+            in_days=max(0, days),
+        )
+        for days, becomes, stored in steps
+    ]
+
+
+def get_settings(context: Context, _: NoParams) -> api.SettingsView:
+    settings = context.settings()
+    values = {key: config.value_of(settings, key) for key in config.KEYS}
+    return api.SettingsView(
+        values={key: mask(value) if isinstance(value, str) else value for key, value in values.items()},
+        fixed=[key for key in config.KEYS if os.environ.get(config.variable_of(key))],
+    )
+
+
+def set_settings(context: Context, params: api.SetParams) -> api.SettingsView:
+    with _SETTING:
+        config.check_values({key: value for key, value in params.values.items() if value is not None})
+        for key, value in params.values.items():
+            if value is None:
+                config.unset_setting(context.roots.home.config, key)
+            else:
+                config.set_setting(context.roots.home.config, key, value)
+    context.learning.wake()
+    return get_settings(context, NoParams())
+
+
+def models(context: Context, _: NoParams) -> api.Models:
+    settings = context.settings().model
+    if settings.provider != "endpoint":
+        known = context.learning.record.value.host_models
+        return api.Models(models=known, problem=None if known else "dsh has not reported its models yet.")
+    try:
+        return api.Models(
+            models=within(_LISTING_SECONDS, "model.timeout", context.make_model(settings).names), problem=None
+        )
+    except ModelError as error:
+        return api.Models(models=[], problem=mask(str(error)))

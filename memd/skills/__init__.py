@@ -1,0 +1,1 @@
+"""Turning related memories into a skill."""

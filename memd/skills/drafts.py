@@ -1,0 +1,147 @@
+"""Drafting, revising, accepting and declining skills."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memd.api.fields import Located
+from memd.api.skills import AcceptParams, Declined, Draft, DraftParams, ReviseParams, Skill, SkillParams, Skills
+from memd.core.errors import ConflictError, FormatError, NoProjectError, NotFoundError
+from memd.core.skills import Author, InstalledSkill, SkillDraft
+from memd.core.usage import Entry
+from memd.hosts import skill_folders
+from memd.learning import model_desk
+from memd.skills.pure import skill_file
+from memd.skills.suggestions import open_groups, suggestion
+from memd.store.context import Context
+from memd.store.folder import revision
+from memd.store.root import Root
+from memd.text.secrets import mask
+
+_WHY: dict[Author, str] = {
+    "awaiting_model": "dsh's model writes it during your next dsh conversation. Until then this is a template.",
+    "agent": "memd has no model, so the conversation's agent is asked to write it. Until then this is a template.",
+    "template": "No model is set up for memd, so it was made from a template. Edit it as you like.",
+}
+
+
+def list_skills(context: Context, params: Located) -> Skills:
+    with context.roots.reading(params.cwd, None) as roots:
+        return Skills(
+            suggestions=[suggestion(root, group) for root in roots for group in open_groups(context, root)],
+            drafts=[_draft(root, name) for root in roots for name in root.skills.value.drafts],
+            installed=[skill for root in roots for skill in installed(root)],
+        )
+
+
+def installed(root: Root) -> list[Skill]:
+    """One whose files have all been deleted is no longer there."""
+    return [
+        Skill(
+            name=name,
+            scope=root.scope,
+            paths=paths,
+            members=skill.members,
+            outdated=[m for m in skill.members if _is_retired(root, m)],
+        )
+        for name, skill in root.skills.value.installed.items()
+        if (paths := [path for path in skill.paths if Path(path).exists()])
+    ]
+
+
+def draft(context: Context, params: DraftParams) -> Draft:
+    provider = context.settings().model.provider
+    author: Author = "awaiting_model" if provider != "off" else "agent" if params.session else "template"
+    with _holder(context, params) as (root, members):
+        if params.id in root.skills.value.drafts:
+            return _draft(root, params.id)
+        text = skill_file.from_template(params.id, [stored.memory for stored in filter(None, map(root.find, members))])
+        with root.skills.changing() as book:
+            session = mask(params.session or "") if author == "agent" else ""
+            book.drafts[params.id] = SkillDraft(
+                text=text, members=members, author=author, why=_WHY[author], session=session
+            )
+        if provider == "endpoint":
+            while model_desk.ask_endpoint(context, only=frozenset()):
+                pass
+            with root.skills.changing() as book:
+                if (held := book.drafts.get(params.id)) and held.author == "awaiting_model":
+                    held.author, held.why = (
+                        "template",
+                        "The model is failing or over its cap, so it was made from a template.",
+                    )
+        return _draft(root, params.id)
+
+
+def revise(context: Context, params: ReviseParams, *, by_agent: bool = False) -> Draft:
+    with _holder(context, params) as (root, _), root.skills.changing() as book:
+        held = _unchanged(book.drafts, params.id, params.revision)
+        held.text, held.author, held.session = mask(skill_file.normalised(params.text)), "edited", ""
+        held.why = "The conversation's agent wrote it." if by_agent else "You edited it."
+    return _draft(root, params.id)
+
+
+def accept(context: Context, params: AcceptParams) -> Skill:
+    with _holder(context, params) as (root, members), root.lock:
+        with root.skills.changing() as book:
+            text = _unchanged(book.drafts, params.id, params.revision).text
+            if found := skill_file.problems(text):
+                raise FormatError(f"The draft is not a valid skill. {' '.join(found)}", "Edit it, then accept it.")
+            name, for_project = skill_file.name_of(text), (params.target or root.scope) == "project"
+            project = context.roots.place(params.cwd, "project").project if for_project else None
+            if project and (project / "HEAD").exists() and not (project / ".git").exists():
+                raise NoProjectError("A bare repository has no place for skills.", "Install it for the user.")
+            paths = skill_folders.install(name, skill_file.with_sources(text, members), params.hosts, project)
+            book.installed[name] = InstalledSkill(paths=list(map(str, paths)), members=members)
+            del book.drafts[params.id]
+        for stored in filter(None, map(root.find, members)):
+            root.edit(stored, {"skill": name})
+            root.journal.append([Entry(context.clock.now(), "skill", stored.memory.id, note=name)])
+        return next(skill for skill in installed(root) if skill.name == name)
+
+
+def decline(context: Context, params: SkillParams) -> Declined:
+    with _holder(context, params) as (root, members), root.skills.changing() as book:
+        book.drafts.pop(params.id, None)
+        book.declined.append(members)
+    return Declined(id=params.id)
+
+
+@contextmanager
+def _holder(context: Context, params: SkillParams) -> Iterator[tuple[Root, list[str]]]:
+    """The root that has this draft or suggestion, and its memories. An id that matches none never picks another."""
+    with context.roots.reading(params.cwd, None) as roots:
+        for root in roots:
+            held = root.skills.value.drafts.get(params.id)
+            groups = (group.ids for group in open_groups(context, root) if group.name == params.id)
+            if (members := held.members if held else next(groups, None)) is not None:
+                yield root, members
+                return
+    raise NotFoundError(f"There is no skill suggestion or draft {params.id!r}.", "`memd skill` lists them.")
+
+
+def _unchanged(drafts: dict[str, SkillDraft], name: str, read: str | None) -> SkillDraft:
+    if name not in drafts:
+        raise NotFoundError(f"{name!r} is only a suggestion so far.", "Have it drafted first.")
+    if read not in (None, revision(drafts[name].text.encode())):
+        raise ConflictError("The draft has changed since it was read.", "Read it again.")
+    return drafts[name]
+
+
+def _is_retired(root: Root, memory_id: str) -> bool:
+    copies = root.index.named(memory_id)
+    return not copies or copies[0].superseded_by is not None or copies[0].archived
+
+
+def _draft(root: Root, name: str) -> Draft:
+    held = root.skills.value.drafts[name]
+    return Draft(
+        id=name,
+        scope=root.scope,
+        text=held.text,
+        author=held.author,
+        why=held.why,
+        problems=skill_file.problems(held.text),
+        members=held.members,
+        revision=revision(held.text.encode()),
+    )

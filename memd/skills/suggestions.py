@@ -1,0 +1,82 @@
+"""Suggesting skills: with no model, one at a time, and each once."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from memd.api.skills import Offer, OfferParams, Suggestion
+from memd.skills.pure import skill_file, skill_groups
+from memd.skills.pure.skill_groups import Group
+from memd.store.context import Context
+from memd.store.root import Offered, Root
+from memd.store.selection import Selection
+from memd.store.views import state_of, view
+
+_MOST_COMPARED = 200
+# An offer whose turn never ended may not have been seen, and is made again after this.
+_IN_FLIGHT = timedelta(hours=1)
+
+
+def open_groups(context: Context, root: Root) -> list[Group]:
+    """Those that are neither declined nor already on their way to being a skill."""
+    book = root.skills.value
+    used = {name for draft in book.drafts.values() for name in draft.members}
+    found = root.index.page(Selection(among=_proven(context, root) - used), _MOST_COMPARED)
+    memories = [stored.memory for stored in found if state_of(root, stored) == "active" and not stored.memory.skill]
+    groups = skill_groups.groups(memories, taken={*book.drafts, *book.installed})
+    return [group for group in groups if not skill_groups.is_covered(group, book.declined)]
+
+
+def suggestion(root: Root, group: Group) -> Suggestion:
+    return Suggestion(
+        id=group.name,
+        scope=root.scope,
+        title=group.members[0].shown_title,
+        when=skill_file.occasions(group.members),
+        gain=f"Your agents get these {len(group.members)} notes as one procedure, which you can call by name.",
+        members=[view(root, stored) for name in group.ids for stored in root.index.named(name)[:1]],
+    )
+
+
+def next_offer(context: Context, roots: Sequence[Root], session: str, *, in_prompt: bool = True) -> Suggestion | None:
+    now = context.clock.now()
+    for root in roots if context.settings().skills.suggest else ():
+        if root.offered and now - root.offered.at < _IN_FLIGHT:
+            continue
+        # Grouping is too slow for every prompt, and changes little until another memory is proven.
+        if (seen := (_proven(context, root), now.date())) == root.grouped or not seen[0]:
+            continue
+        for group in open_groups(context, root):
+            if not skill_groups.is_covered(group, root.skills.value.offered):
+                root.offered = Offered(group.name, group.ids, in_prompt, session, now)
+                return suggestion(root, group)
+        root.grouped = seen
+    return None
+
+
+def confirm_offer(roots: Sequence[Root], session: str) -> None:
+    for root in roots:
+        if (offered := root.offered) and offered.session == session:
+            with root.skills.changing(durable=False) as book:
+                book.offered.append(offered.members)
+            root.offered = None
+
+
+def offer(context: Context, params: OfferParams) -> Offer:
+    with context.roots.reading(params.cwd, None, hurried=True) as roots:
+        if params.shown:
+            confirm_offer(
+                [root for root in roots if root.offered and root.offered.name == params.shown], params.session
+            )
+            return Offer(suggestion=None)
+        for root in roots:
+            # A card that was asked for and never shown is still due.
+            if root.offered and root.offered.session == params.session:
+                root.offered = None
+        return Offer(suggestion=next_offer(context, roots, params.session, in_prompt=False))
+
+
+def _proven(context: Context, root: Root) -> frozenset[str]:
+    needed = context.settings().skills.proven_after
+    return frozenset(
+        name for name in root.journal.used.copy() if skill_groups.is_proven(root.journal.usage(name), needed)
+    )

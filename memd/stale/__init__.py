@@ -1,0 +1,1 @@
+"""Finding the memories that name code which is gone."""

@@ -1,0 +1,282 @@
+"""Flagging the memories that name something which the code no longer has."""
+
+import hashlib
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from memd.core.errors import NoProjectError
+from memd.core.sentences import shorten
+from memd.core.stored import Stored
+from memd.core.usage import Entry
+from memd.stale.code_view import CodeView
+from memd.stale.mentions import Mention, Mentions, MentionStore
+from memd.stale.pure.history import Commit, Reference
+from memd.stale.pure.references import references
+from memd.store.context import Context
+from memd.store.database import DamagedError
+from memd.store.root import Root
+
+_BATCH = 2000
+_COMMITS_SEARCHED = 10
+_LABEL_CHARS = 200
+_POLL = timedelta(minutes=2)
+_JUST_SAVED_SECONDS = 300
+_FILE = "mentions.sqlite"
+_NOUNS = {"script": "script", "target": "make target", "symbol": "symbol"}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Watch:
+    """Where the work on one open root stands."""
+
+    checkout: Path
+    git_dir: Path
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    committed: object = None
+    uncommitted: object = None
+    polled: datetime | None = None
+    failed: datetime | None = None
+    job: str = ""
+    view: CodeView | None = None
+    """Kept only while there is work, as it is large."""
+    cursor: str | None = None
+    """The last memory of the round in progress."""
+    again: bool = False
+    """Another round must follow."""
+
+
+_watches: WeakKeyDictionary[Root, _Watch] = WeakKeyDictionary()
+
+
+def check(context: Context, root: Root, *, thorough: bool = False) -> None:
+    """Do one batch of what is due, or with `thorough` look at everything."""
+    project, now = root.place.project, context.clock.now()
+    if root.scope == "global" or not project or not (project / ".git").exists():
+        return
+    watch = _watches.get(root)
+    try:
+        if not watch:
+            repository = context.git.repository(project)
+            if repository.checkout != project:
+                return
+            watch = _watches.setdefault(root, _Watch(project, repository.git_dir))
+        with watch.lock:
+            if thorough or not watch.failed or abs(now - watch.failed) >= _POLL:
+                _work(context, root, watch, thorough=thorough)
+    except NoProjectError as error:
+        # The flags stay as they are while git gives no answer.
+        _log.warning("The check for stale memories failed: %s", error)
+        if watch:
+            watch.failed, watch.view = now, None
+
+
+def erase(root: Root, memory_id: str) -> None:
+    """For a purge."""
+    if (root.state / _FILE).exists():
+        with closing(MentionStore(root.state / _FILE)) as store:
+            store.remove([memory_id])
+            store.database.scrub()
+
+
+def _work(context: Context, root: Root, watch: _Watch, *, thorough: bool) -> None:
+    _notice_changes(context, watch, thorough=thorough)
+    if not watch.again and watch.cursor is None and not root.index.after(root.index.progress(watch.job), 1):
+        watch.view = None
+        return
+    with closing(MentionStore(root.state / _FILE)) as store:
+        try:
+            # The job is named for the store, so that the loss of either it or the index starts the reading over.
+            watch.job = f"stale {store.token()}"
+            while _Batch(context, root, watch, store, thorough).run() and thorough:
+                pass
+        except DamagedError as error:
+            if error.path != store.database.path:
+                raise
+            store.database.reset()
+            watch.again = True
+    if thorough:
+        watch.view = None
+
+
+def _notice_changes(context: Context, watch: _Watch, *, thorough: bool) -> None:
+    now, before = context.clock.now(), (watch.committed, watch.uncommitted)
+    watch.committed = _signature(watch.git_dir / name for name in ("HEAD", "logs/HEAD", "index"))
+    if thorough or watch.committed != before[0]:
+        watch.view, watch.again = None, True
+    if thorough or not watch.polled or abs(now - watch.polled) >= _POLL:
+        watch.uncommitted = _signature(watch.checkout / path for path in context.history.uncommitted(watch.checkout))
+        watch.polled = now
+        if watch.uncommitted != before[1]:
+            watch.view, watch.again = None, True
+    if thorough:
+        watch.cursor = None
+
+
+def _signature(paths: Iterable[Path]) -> int:
+    def state(path: Path) -> tuple[Path, int, int, int]:
+        try:
+            status = path.lstat()
+        except OSError:
+            return path, 0, 0, 0
+        return path, status.st_mtime_ns, status.st_size, status.st_ino
+
+    return hash(tuple(map(state, paths)))
+
+
+class _Batch:
+    def __init__(self, context: Context, root: Root, watch: _Watch, store: MentionStore, thorough: bool) -> None:
+        self._context, self._root, self._watch, self._store, self._thorough = context, root, watch, store, thorough
+        self._now = context.clock.now()
+
+    def run(self) -> bool:
+        """Whether there was anything to do."""
+        index, watch = self._root.index, self._watch
+        generation = index.database.generation
+        if rows := index.after(index.progress(watch.job), _BATCH):
+            if not self._thorough:
+                watch.view = None  # A new memory may name a file that is newer than the view.
+            self._read(rows.values())
+            if generation == index.database.generation:
+                index.note_progress(watch.job, max(rows))
+            if self._thorough:
+                return True
+        if watch.cursor is None and watch.again:
+            watch.cursor, watch.again = "", False
+        if watch.cursor is None:
+            return bool(rows)
+        memories = self._store.after(watch.cursor, _BATCH)
+        self._judge(memories)
+        watch.cursor = max(memories) if len(memories) == _BATCH else None
+        return True
+
+    @property
+    def _view(self) -> CodeView:
+        watch = self._watch
+        watch.view = watch.view or CodeView(self._context.history, watch.checkout, self._root.folder.path)
+        return watch.view
+
+    def _read(self, rows: Iterable[Stored]) -> None:
+        """Note what new and edited memories name, and which of it is there to be seen."""
+        live = {stored.memory.id: stored for stored in rows if not stored.archived}
+        known = self._store.of(list(live))
+        # Where there never was a file, nothing can go.
+        barren = not known and not self._view.listing.files and not self._view.commits
+        new: dict[str, Mentions] = {}
+        nameless = []
+        for memory_id, stored in live.items():
+            named = [] if barren else references(stored.memory, str(self._watch.checkout))
+            if not named:
+                nameless.append(memory_id)
+            elif memory_id not in known or known[memory_id].digest != _digest(stored):
+                saved = self._saved(stored, edited=memory_id in known)
+                new[memory_id] = Mentions(_digest(stored), saved, stored.memory.branch, list(map(Mention, named)))
+        present = self._view.present({each.reference for mentions in new.values() for each in mentions.named})
+        for memory_id, mentions in new.items():
+            just_saved = abs(self._now.timestamp() - mentions.saved.time) <= _JUST_SAVED_SECONDS
+            for mention in mentions.named:
+                place = present.get(mention.reference)
+                if place and (just_saved or self._view.written_by(place, mentions.saved.time)):
+                    mention.origin = place
+                elif place is None and memory_id in known:
+                    mention.origin = ""
+        self._store.remove(known.keys() & nameless)
+        self._report(dict.fromkeys(self._root.journal.stale.intersection(nameless), ""))
+        self._judge(new)
+
+    def _saved(self, stored: Stored, *, edited: bool) -> Commit:
+        if edited:  # By hand, an edit may leave the dates as they were.
+            return Commit("", int(max(self._now, stored.changed).timestamp()))
+        dated = stored.memory.updated or stored.memory.created
+        commit = None if dated else self._view.memory_commits.get(stored.file)
+        return commit or Commit("", int(stored.changed.timestamp()))
+
+    def _judge(self, memories: Mapping[str, Mentions]) -> None:
+        if not memories:
+            return
+        view = self._view
+        bound = any(mentions.branch for mentions in memories.values())
+        branch = self._context.git.branch(self._watch.checkout) if bound else ""
+        possible = [
+            (mention, mentions.saved)
+            for mentions in memories.values()
+            for mention in mentions.named
+            if mention.origin != "" and mentions.branch in ("", branch)
+        ]
+        present = view.present({mention.reference for mention, _ in possible})
+        absent = [(mention, view.position(saved)) for mention, saved in possible if mention.reference not in present]
+        self._trace([(mention, position) for mention, position in absent if mention.origin is None])
+        excused = view.excused({mention.origin for mention, _ in absent if mention.origin and _is_path(mention)})
+        for mention, position in absent:
+            if mention.origin and not (_is_path(mention) and mention.origin in excused):
+                mention.label = self._label(mention.reference, mention.origin, position)
+        self._store.put(memories)
+        self._report({memory_id: _joined(mentions) for memory_id, mentions in memories.items()})
+
+    def _trace(self, absent: list[tuple[Mention, int]]) -> None:
+        """Settle from history whether each existed when its memory was saved."""
+        searches = defaultdict(list)
+        for mention, position in sorted(absent, key=lambda item: item[1]):
+            if position < 0:
+                mention.origin = ""
+            elif _is_path(mention):
+                mention.origin = self._view.path_at(mention.reference.name, position)
+            else:
+                searches[position].append(mention)
+        for done, (position, mentions) in enumerate(searches.items()):
+            if done == _COMMITS_SEARCHED and not self._thorough:
+                self._watch.again = True
+                break
+            try:
+                found = self._view.definitions_at({mention.reference for mention in mentions}, position)
+            except NoProjectError:  # A partial clone lacks old contents.
+                break
+            for mention in mentions:
+                mention.origin = found.get(mention.reference, "")
+
+    def _label(self, reference: Reference, origin: str, position: int) -> str:
+        if reference.kind != "path":
+            return f'{_NOUNS[reference.kind]} "{reference.name}" is gone'
+        new = self._view.successor(origin, position)
+        return f"{reference.name} is now {new}" if new else f"{reference.name} is gone"
+
+    def _report(self, labels: Mapping[str, str]) -> None:
+        root = self._root
+        changed = {name: label for name, label in labels.items() if label != root.journal.usage(name).stale}
+        if not changed:
+            return
+        # Under the lock, so that a purged memory does not come back into the journal.
+        with root.lock:
+            deleted = {name for name in changed if not root.index.named(name)}
+            self._store.remove(deleted)
+            root.journal.append(
+                [
+                    Entry(self._now, "stale" if label else "fresh", name, note=label)
+                    for name, label in changed.items()
+                    if name not in deleted
+                ]
+            )
+
+
+def _is_path(mention: Mention) -> bool:
+    return mention.reference.kind == "path"
+
+
+def _digest(stored: Stored) -> str:
+    memory = stored.memory
+    stated = (memory.text, memory.paths, memory.commands, memory.branch, memory.created, memory.updated)
+    return hashlib.blake2b(ascii(stated).encode(), digest_size=8).hexdigest()
+
+
+def _joined(mentions: Mentions) -> str:
+    label = "; ".join(dict.fromkeys(mention.label for mention in mentions.named if mention.label))
+    # A new path comes from git, and may hold line breaks or bytes that are not text.
+    return shorten("".join(letter if letter.isprintable() else "?" for letter in label), _LABEL_CHARS)

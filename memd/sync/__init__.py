@@ -1,0 +1,1 @@
+"""Sharing a root through git, and checking one."""

@@ -1,0 +1,154 @@
+"""A root's place in git: whether it is versioned, what may be committed, checkpoints, and noticing a pull."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from memd.core.errors import FormatError
+from memd.core.stored import PRIVATE, Fault, Stored
+from memd.core.versioning import Checkout, GitError, Versioning
+from memd.memories import tidying
+from memd.store.context import Context
+from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, signature
+from memd.store.pure import memory_file
+from memd.store.root import Root
+from memd.store.version import FORMAT_FILE
+from memd.sync.pure.merge import split_conflict
+from memd.sync.reconcile import is_memory, unshelved
+from memd.text import secrets
+from memd.text.memory_text import masked
+
+CHECKPOINTS = "refs/memd/checkpoints"
+OTHER_FILES = (FORMAT_FILE, ".gitignore", "baseline.md")
+IGNORED = "git ignores this root, so its memories have no history and reach no one."
+IGNORED_CURE = (
+    "Remove the rule that `git check-ignore -v .memd/memories/x.md` names. "
+    "To keep project memories out of the repository, set `projects.store` to `central`."
+)
+_CHECKPOINT_GAP = timedelta(hours=6)
+_PAGES_AT_ONCE = 10
+
+
+@dataclass(slots=True)
+class _Seen:
+    versioning: Versioning | None = None
+    since: datetime | None = None
+    reflog: int | None = None
+    comparing: bool = False
+    checkpointed: datetime | None = None
+
+
+_seen: WeakKeyDictionary[Root, _Seen] = WeakKeyDictionary()
+
+
+@dataclass(slots=True)
+class Screen:
+    """Chooses the changes that may be committed."""
+
+    folder: RootFolder
+    held: dict[str, str] = field(default_factory=dict)
+    """Each file that was left out, with the reason and the cure."""
+
+    def __call__(self, changed: Sequence[str]) -> list[str]:
+        own = [file for file in changed if is_memory(file) or file in OTHER_FILES]
+        self.held = {file: reason for file in own if (reason := self._objection(file))}
+        # Half of a move to the archive would read as a deletion.
+        names = set(map(unshelved, self.held))
+        return [file for file in own if unshelved(file) not in names]
+
+    def _objection(self, file: str) -> str | None:
+        try:
+            data = self.folder.read(file)[0]
+            if kinds := secrets.kinds(data.decode(errors="replace")):
+                return f"It holds a secret ({', '.join(kinds)}). Take it out."
+            if not is_memory(file):
+                data.decode()
+                return "It holds conflict markers. Resolve them." if split_conflict(data) else None
+            memory = memory_file.parse("", data)
+            return "It holds a secret. Take it out." if masked(memory) != memory else None
+        except FileNotFoundError:
+            return None
+        except UnicodeDecodeError:
+            return "It is not UTF-8. Save it again with that encoding."
+        except FormatError as error:
+            return secrets.mask(str(error))
+
+
+def top_of(root: Root) -> Path:
+    return root.folder.path.parent if is_in_project(root) else root.folder.path
+
+
+def is_in_project(root: Root) -> bool:
+    return root.place.path.parent == root.place.project
+
+
+def checkout_of(context: Context, root: Root) -> Checkout:
+    return context.checkout(top_of(root), f"{root.folder.path.name}/" if is_in_project(root) else "")
+
+
+def is_in_git(context: Context, root: Root, stored: Stored) -> bool:
+    if not stored.file.startswith(PRIVATE) and context.git.tracks(root.folder.path / stored.file):
+        return True
+    # A private memory may once have been shared.
+    names = {copy.file.removeprefix(PRIVATE).partition("/")[2] for copy in root.index.named(stored.memory.id)}
+    try:
+        return checkout_of(context, root).ever_held([f"{shelf}/{n}" for shelf in (MEMORIES, ARCHIVE) for n in names])
+    except GitError:  # A needless warning is better than a missing one.
+        return True
+
+
+def look(context: Context, root: Root) -> None:
+    """Ask git, for `known` and `faults`, which never do."""
+    seen = _seen.setdefault(root, _Seen())
+    with suppress(GitError):
+        found = checkout_of(context, root).versioning() if root.folder.status("") else None
+        if found != seen.versioning:
+            seen.versioning, seen.since = found, context.clock.now()
+
+
+def known(root: Root) -> Versioning | None:
+    return _seen.get(root, _Seen()).versioning
+
+
+def faults(root: Root) -> list[Fault]:
+    seen = _seen.get(root, _Seen())
+    if seen.versioning != "ignored" or not seen.since:
+        return []
+    return [Fault("ignored", IGNORED, IGNORED_CURE, seen.since, str(root.folder.path))]
+
+
+def tend(context: Context, root: Root) -> None:
+    """The scheduler's share."""
+    seen, git_dir = _seen.setdefault(root, _Seen()), top_of(root) / ".git"
+    if not root.folder.status("") or not git_dir.exists():
+        return
+    if not seen.versioning:
+        look(context, root)
+    # A pull, merge or rebase leaves ORIG_HEAD, and writes the log of HEAD once the files are in place.
+    with suppress(OSError):
+        reflog = signature((git_dir / "logs/HEAD").stat())
+        if reflog != seen.reflog and (git_dir / "ORIG_HEAD").exists():
+            root.indexer.finish(rebuild=False)
+            seen.comparing = True
+        seen.reflog = reflog
+    if seen.comparing:
+        seen.comparing = all(tidying.compare_new(context, root) for _ in range(_PAGES_AT_ONCE))
+    now = context.clock.now()
+    if context.settings().sync.checkpoints and (not seen.checkpointed or now - seen.checkpointed >= _CHECKPOINT_GAP):
+        _checkpoint(checkout_of(context, root), root, int(now.timestamp()))
+        seen.checkpointed = now
+
+
+def _checkpoint(git: Checkout, root: Root, now: int) -> None:
+    """On a ref of its own, which no branch holds and no push sends."""
+    last = git.resolve(CHECKPOINTS)
+    if last and abs(now - git.committed_at(last)) < _CHECKPOINT_GAP.total_seconds():
+        return
+    before = git.files(last)
+    with root.lock:
+        current = git.snapshot(before, Screen(root.folder))
+    if current != before:
+        git.move(CHECKPOINTS, last, git.commit(current, [last] if last else [], "Checkpoint memories", now))

@@ -1,0 +1,81 @@
+"""What in a prompt is the user's own request."""
+
+import re
+
+from memd.text.private_text import without_private
+from memd.text.secrets import masked_ends
+
+_SENDER = "(?:system|task|(?:sub)?agent|teammate|peer|coordinator|channel|(?:cross|inter)[-_](?:session|agent))"
+_NOTICES = (
+    rf"{_SENDER}[-_](?:message|notification|reminder)|channel(?=\s[^<>]{{0,200}}source=)|scheduled[-_]task"
+    "|local-command-[a-z]+|command-(?:name|message)|hook_prompt"
+)
+# A line that says who else is speaking. Nothing marks where that speaker stops.
+_ANNOUNCEMENT = re.compile(
+    r"""^[ \t]{0,8}(?:
+      \[[^\[\]\n]{0,60}(?:(?:system|automated|background|scheduled)[ -](?:notification|notice|message|task|event)
+        |not\ (?:from\ the\ user|user\ input)|non-user)[^\[\]\n]{0,100}\]
+    | (?:system|automated)\ (?:notification|message)\b.{0,60}\bnot\b.{0,20}\buser\b
+    | this\ (?:message\ )?(?:is|was|came)\ (?:an\ automated|from\ another)\ .{0,100}\bnot\b.{0,30}\buser\b
+    | (?:another|a|the)\ (?:\w+\ ){0,2}(?:session|agent|teammate|coordinator)\ sent\ a\ message[^:\n]{0,60}:
+    | a\ message\ arrived\ from\ [^:\n]{1,100}:
+    | [\[【]系统(?:通知|消息)[^\]】\n]{0,60}[\]】]
+    )""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+# A block that is never closed runs to the end.
+_REST = r"(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
+_OWN_BLOCK = re.compile(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
+_ANY_BLOCK = re.compile(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
+# An injected entry that was copied out of its frame still ends in its label.
+_OWN_ENTRY = re.compile(
+    r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$", re.MULTILINE
+)
+
+_ACKNOWLEDGING = frozenset(
+    """
+    ok okay k kk yes yep yeah yup y sure no nope n thanks thank thx ty cheers you great good nice cool perfect awesome
+    fine right alright correct exactly agreed lgtm done continue proceed go on ahead carry keep going next do it that
+    this is s sounds looks makes make sense please pls hmm hm ah oh got understood i see try again retry option one
+    two three the first second third last both all a b c and then so now much very really works worked to me for lets
+    let hi hello hey well
+    """.split()  # noqa: SIM905
+)
+_ACKNOWLEDGING_CHINESE = re.compile(
+    "继续|谢谢|多谢|感谢|辛苦|可以|没问题|没错|不错|不用|收到|明白|知道|了解|就这样|这样|同意|确认|开始|接着|下一步|重试|再试|"
+    "一下|方案|你好|完美|[好行嗯哦噢对是的了吧啊呀哈啦很太棒来做干选第个就那先请你一二三]"
+)
+_SWITCH = re.compile(r"/?memd\s+(on|off)[.!]?", re.IGNORECASE)
+
+
+def own_words(text: str, *, notices: bool = True) -> str:
+    """The text without what memd injected, and without what hosts and other agents put into the user's turn."""
+    text = (_ANY_BLOCK if notices else _OWN_BLOCK).sub("", text)
+    if notices and (announced := _ANNOUNCEMENT.search(text)):
+        text = text[: announced.start()]
+    return (_OWN_ENTRY.sub("", text) if ", id " in text else text).strip()
+
+
+def keepable(text: str, chars: int) -> str:
+    """What may be stored of a conversation's text: masked before it is cut, so that no half secret is left."""
+    text = own_words(without_private(text)).replace("\0", "")
+    return "\n".join(masked_ends(text, chars).splitlines())
+
+
+def clipped(text: str, chars: int) -> str:
+    """A text of at most `chars` characters as it is, and a longer one as its keepable ends."""
+    return text if len(text) <= chars else keepable(text, chars)
+
+
+def is_acknowledgement(prompt: str) -> bool:
+    """Such prompts hold no request, yet their few words often pass a score gate."""
+    if len(prompt) > 80:
+        return False
+    words = re.findall(r"[^\W_]+", _ACKNOWLEDGING_CHINESE.sub(" ", prompt.casefold()))
+    return all(word in _ACKNOWLEDGING or (word.isdigit() and len(word) == 1) for word in words)
+
+
+def switch_request(prompt: str) -> bool | None:
+    """`memd off` and `memd on`, typed as a whole prompt."""
+    match = _SWITCH.fullmatch(prompt)
+    return match[1].lower() == "on" if match else None

@@ -1,0 +1,108 @@
+"""Whether an action is one that a memory names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from memd.core.memory import Memory
+from memd.core.spaces import plain_spaces
+from memd.text.shell import simple_commands
+
+_CODE_SPAN = re.compile(r"`([^`\n]{2,120})`")
+_NAMED_PATH = re.compile(
+    r"(?<![\w/.:@~*-])(?:\.?[\w*-]+(?:\.\w+)*/)*(?:\.?[\w*-]+(?:\.[A-Za-z]\w{0,7})+|(?<=/)[\w*-]*)", re.ASCII
+)
+_COMMAND_LIKE = re.compile(r"[a-z][\w.-]*(?: [\w./:-]+)+")
+_WILDCARD = re.compile(r"[*?\[{]")
+_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+_TEXT_CHARS = 4000
+_MOST_SEGMENTS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    commands: Sequence[Sequence[str]]
+    paths: Sequence[str]
+    """Relative to the project where they are in it, else absolute."""
+
+    def keys(self) -> set[str]:
+        segments = {segment for path in self.paths for segment in path.split("/")[-_MOST_SEGMENTS:]}
+        endings = {f"*.{segment.rpartition('.')[2]}" for segment in segments} | ({"*"} if self.paths else set())
+        return {f"${command[0]}" for command in self.commands} | segments | endings
+
+
+def trigger_keys(memory: Memory) -> set[str]:
+    """Keys of which an action that matches this memory has at least one, so that an index can find it."""
+    commands, globs = _triggers(memory)
+    return {f"${command[0]}" for command in commands} | {_glob_key(glob) for glob in globs}
+
+
+def specificity(memory: Memory, action: Action) -> int:
+    """How many words or path segments of the memory's best trigger match; 0 if none does."""
+    commands, globs = _triggers(memory)
+    by_command = (len(wanted) for wanted in commands if any(_runs(wanted, command) for command in action.commands))
+    by_path = (len(glob) - glob.count("**") or 1 for glob in globs if any(_covers(glob, path) for path in action.paths))
+    return max((*by_command, *by_path), default=0)
+
+
+def named_paths(text: str) -> list[str]:
+    return [path for path in _NAMED_PATH.findall(text[:_TEXT_CHARS]) if len(path) > 3]
+
+
+def _triggers(memory: Memory) -> tuple[list[list[str]], list[list[str]]]:
+    """The keys say when a memory applies. Without them, what its text names does."""
+    commands, paths = list(memory.commands), list(memory.paths)
+    if not commands and not paths:
+        spans = _CODE_SPAN.findall(plain_spaces(memory.text[:_TEXT_CHARS])) if "`" in memory.text else []
+        commands = [match[0] for span in spans if (match := _COMMAND_LIKE.match(span))]
+        paths = named_paths(memory.text) if "/" in memory.text or "." in memory.text[:-1] else []
+    parsed = (simple_commands(command) for command in commands)
+    globs = [_segments(glob) for path in paths for glob in _expanded(path)]
+    return [found[0] for found in parsed if found], [glob for glob in globs if glob]
+
+
+def _expanded(glob: str) -> list[str]:
+    if choice := _ALTERNATIVES.search(glob):
+        return [glob[: choice.start()] + option + glob[choice.end() :] for option in choice[1].split(",")]
+    return [glob]
+
+
+def _segments(glob: str) -> list[str]:
+    return [segment for segment in glob.replace("\\", "/").split("/") if segment not in ("", ".", "~")][:_MOST_SEGMENTS]
+
+
+def _glob_key(glob: list[str]) -> str:
+    if literal := [segment for segment in glob if not _WILDCARD.search(segment)]:
+        return literal[-1]
+    ending = glob[-1].rpartition(".")[2]
+    return "*" if _WILDCARD.search(ending) or "." not in glob[-1] else f"*.{ending}"
+
+
+def _runs(wanted: Sequence[str], command: Sequence[str]) -> bool:
+    """The same program with the trigger's words in order. Options may stand anywhere, and other words between."""
+    if wanted[0] != command[0]:
+        return False
+    options = {word.partition("=")[0] for word in command if word.startswith("-")} | set(command)
+    rest = iter(word.removeprefix("./") for word in command[1:])
+    return all(
+        word in options if word.startswith("-") else any(fnmatchcase(given, word.removeprefix("./")) for given in rest)
+        for word in wanted[1:]
+    )
+
+
+def _covers(glob: list[str], path: str) -> bool:
+    """A glob may match at any depth, and one that names a folder covers all that is in it."""
+    segments = path.split("/")[-_MOST_SEGMENTS:]
+    positions = set(range(len(segments)))
+    for pattern in glob:
+        if pattern == "**":
+            positions = set(range(min(positions, default=len(segments) + 1), len(segments) + 1))
+        else:
+            # Brackets are literal first: routes such as `[slug]` are common folder names.
+            positions = {
+                at + 1
+                for at in positions
+                if at < len(segments) and (segments[at] == pattern or fnmatchcase(segments[at], pattern))
+            }
+    return bool(positions)

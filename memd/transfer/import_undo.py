@@ -1,0 +1,74 @@
+"""Taking a whole import back."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memd.api.transfer import ImportUndone, UndoImportParams
+from memd.core.errors import NotFoundError
+from memd.store.context import Context
+from memd.store.files import remove
+from memd.store.folder import revision
+from memd.store.root import Root
+from memd.store.turn_index import discard_turn_index
+from memd.transfer.receipts import Receipt, Receipts, hashed
+
+_PAGE = 500
+
+
+def undo(context: Context, params: UndoImportParams) -> ImportUndone:
+    with context.imports.alone() as receipts:
+        return _undo(context, receipts, params)
+
+
+def _undo(context: Context, receipts: Receipts, params: UndoImportParams) -> ImportUndone:
+    known = receipts.imports()
+    if params.id and params.id not in known:
+        raise NotFoundError(f"There is no import {params.id!r}.", f"There are: {', '.join(known[-10:]) or 'none'}.")
+    if not known:
+        return ImportUndone(id=None, removed=0, archived=[])
+    name, removed, archived = params.id or known[-1], 0, list[str]()
+    added = receipts.of(name)
+    places = {root_id: context.roots.place_of(root_id) for root_id in {receipt.root for receipt in added}}
+    if missing := [root_id for root_id, place in places.items() if not place]:
+        raise NotFoundError(f"The project {missing[0]} has moved or gone.", "Run `memd stats` in it, then try again.")
+    for place in filter(None, places.values()):
+        with context.roots.borrow(place) as root, root.lock:
+            own = [receipt for receipt in added if receipt.root == place.id]
+            removed += _undo_memories(root, own, archived) + _undo_state(root, own)
+    receipts.discard(name)
+    return ImportUndone(id=name, removed=removed, archived=archived)
+
+
+def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str]) -> int:
+    revisions = {receipt.key: receipt.revision for receipt in receipts if receipt.kind == "memory"}
+    removed, last, gone = 0, 0, set()
+    for item in root.queue.items():
+        if hashed(item.memory.id) in revisions or hashed(item.other) in revisions:
+            root.queue.remove(item.id)
+            removed += item.action == "save"
+    ours: list[str] = []
+    while page := root.index.after(last, _PAGE):
+        last = max(page)
+        ours += [stored.memory.id for stored in page.values() if hashed(stored.memory.id) in revisions]
+    for stored in filter(None, map(root.find, ours)):
+        if stored.revision == revisions[hashed(stored.memory.id)]:
+            root.delete(stored)
+            gone.add(stored.memory.id)
+        elif root.archive(stored.memory.id):
+            archived.append(stored.memory.id)
+    root.journal.erase(*gone)
+    return removed + len(gone)
+
+
+def _undo_state(root: Root, receipts: Sequence[Receipt]) -> int:
+    turns, drafts = ({receipt.key for receipt in receipts if receipt.kind == kind} for kind in ("turn", "draft"))
+    if turns:
+        root.captures.drop(turns)
+        discard_turn_index(root.turn_index_path)
+    with root.skills.changing() as book:
+        book.drafts = {name: draft for name, draft in book.drafts.items() if hashed(name) not in drafts}
+    files = {Path(receipt.key): receipt.revision for receipt in receipts if receipt.kind == "file"}.items()
+    unchanged = [path for path, written in files if path.is_file() and written in ("", revision(path.read_bytes()))]
+    for path in unchanged:
+        remove(path)
+    return len(turns) + len(drafts) + len(unchanged)

@@ -1,0 +1,109 @@
+"""The files of a plugin's store, read without following a link or changing anything."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from memd.core import limits
+from memd.core.errors import FormatError
+from memd.transfer.pure.records import Record, Skipped, Whence
+
+LIST_BYTES = 32 * limits.FILE_BYTES
+"""For a file that holds many records."""
+
+
+@dataclass(slots=True)
+class Store:
+    """Each reader takes the files that it knows. What is left in the end is reported."""
+
+    root: Path
+    owner: Whence
+    """Whose records they are, where they do not say."""
+    files: dict[Path, None] = field(default_factory=dict)
+
+    def take(self, *patterns: str) -> list[Path]:
+        """A pattern is matched from the root, in any case."""
+        depth = len(self.root.parts)
+        taken = [
+            file
+            for file in self.files
+            if any(
+                len(file.parts) - depth == pattern.count("/") + 1 and Path(str(file).lower()).match(pattern)
+                for pattern in patterns
+            )
+        ]
+        for file in taken:
+            del self.files[file]
+        return taken
+
+    def whence(self, file: Path) -> Whence:
+        return replace(self.owner, file=str(file))
+
+
+def read_text(file: Path, most_bytes: int = limits.FILE_BYTES) -> str:
+    try:
+        if file.stat().st_size > most_bytes:
+            raise FormatError(f"It is larger than {most_bytes:,} bytes.", "Split it into several files.")
+        text = file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise FormatError(f"It cannot be read: {error.strerror}.", "Check its permissions.") from None
+    except UnicodeDecodeError:
+        raise FormatError("It is not UTF-8.", "Save it again with the encoding UTF-8.") from None
+    if "\0" in text:
+        raise FormatError("It holds a NUL byte, so it is binary or UTF-16.", "Save it again with the encoding UTF-8.")
+    return text
+
+
+def records_of(
+    whence: Whence, parse: Callable[..., Record | Iterable[Record]], *names: object, most_bytes: int = limits.FILE_BYTES
+) -> list[Record]:
+    """At least one, from `parse(whence, *names, text)`."""
+    try:
+        parsed = parse(whence, *names, read_text(Path(whence.file), most_bytes))
+        records = list(parsed) if isinstance(parsed, Iterable) else [parsed]
+    except FormatError as error:
+        return [skipped(whence, str(error))]
+    return records or [skipped(whence, "It holds no records.")]
+
+
+def skipped(whence: Whence, reason: str) -> Skipped:
+    return Skipped(whence, Path(whence.file).name, reason)
+
+
+def looks_like(file: Path, test: Callable[[str], bool]) -> bool:
+    with suppress(FormatError):
+        return is_file(file) and test(read_text(file, LIST_BYTES if file.suffix == ".json" else limits.FILE_BYTES))
+    return False
+
+
+def is_file(path: Path) -> bool:
+    # Unlike Path's methods, these do not raise inside a folder that may not be entered.
+    return os.path.isfile(path) and not os.path.islink(path)  # noqa: PTH113, PTH114
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)  # noqa: PTH112, PTH114
+
+
+def children(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return sorted(folder.iterdir()) if is_folder(folder) else []
+    return []
+
+
+def walk(path: Path, depth: int = 0) -> Iterator[Path | Skipped]:
+    if is_file(path):
+        yield path
+    elif not is_folder(path):
+        yield skipped(Whence(str(path)), "It is a link or a special file, and those are not followed.")
+    elif path.name == ".git":
+        yield skipped(Whence(str(path)), "It is git's history of the store.")
+    elif depth > limits.FOLDER_DEPTH:
+        yield skipped(Whence(str(path)), f"It is more than {limits.FOLDER_DEPTH} folders deep.")
+    elif not os.access(path, os.R_OK | os.X_OK):
+        yield skipped(Whence(str(path)), "It cannot be read. Check its permissions.")
+    else:
+        for child in children(path):
+            yield from walk(child, depth + 1)

@@ -1,0 +1,138 @@
+"""AGENTS.md, CLAUDE.md, and the rule folders of Claude Code and Cursor."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from memd.transfer.importers import host_folders as folders
+from memd.transfer.pure.records import Record, Skipped, Source, Whence
+from memd.transfer.pure.rules import parse
+
+_NAMES = frozenset(
+    ("agents.md", "agents.override.md", "agents.local.md", "claude.md", "claude.local.md", ".cursorrules")
+)
+_HOST_FOLDERS = (".claude", ".cursor")
+_OTHER_PEOPLES = ("vendor", "third_party", "venv", "site-packages")
+
+
+def recognises(path: Path) -> bool:
+    return any(isinstance(file, Path) for file in _files(path))
+
+
+def read(path: Path) -> Iterator[Record]:
+    found = list(_files(path))
+    originals = {folders.real(file) for file in found if isinstance(file, Path) and not _is_link(file)}
+    for file in found:
+        if isinstance(file, Skipped):
+            yield file
+        elif _is_link(file) and folders.real(file) in originals:
+            yield folders.skipped(file, f"It only links to {folders.real(file).name}.")
+        else:
+            yield from folders.records_of(file, path, partial(_records, file))
+
+
+def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[Source]:
+    """Global files one by one: a host's whole folder would bring its transcripts along."""
+    hosts = {"Claude Code": folders.claude_home(home), "Codex": folders.codex_home(home), "dsh": dsh_home}
+    for host, folder in hosts.items():
+        for name in ("CLAUDE.md", "rules") if host == "Claude Code" else ("AGENTS.md", "AGENTS.override.md"):
+            if recognises(folder / name):
+                yield Source(str(folder / name), f"Your rules for {host}")
+    if project and recognises(project):
+        yield Source(str(project), "This project's rules (AGENTS.md, CLAUDE.md, Cursor)")
+
+
+def _is_link(file: Path) -> bool:
+    return os.path.islink(file)  # noqa: PTH114 (Path's own raises where permission is lacking)
+
+
+def _records(file: Path, content: str) -> Iterator[Record]:
+    if name := _global_name(file):
+        whence, governed = Whence(str(file), "global"), ""
+    else:
+        owner = _owner(file)
+        root = _repository(owner) or owner
+        whence, name = Whence(str(file)), file.relative_to(root).as_posix()
+        governed = "" if owner == root else owner.relative_to(root).as_posix()
+    parsed = parse(content, governed)
+    for rule in parsed.rules:
+        yield folders.record(whence, replace(rule, origin=f"rules {name}"))
+    for what, reason in parsed.passed_over:
+        yield Skipped(whence, what, reason)
+
+
+def _homes() -> list[tuple[str, Path]]:
+    home = Path.home()
+    moved = {
+        ".claude": folders.claude_home(home),
+        ".codex": folders.codex_home(home),
+        ".dsh": Path(os.environ.get("DSH_HOME") or home / ".dsh").expanduser(),
+    }
+    return [(name, place) for name, folder in moved.items() for place in (folder, home / name, folders.real(folder))]
+
+
+def _global_name(path: Path) -> str | None:
+    """Under the host's default folder even if that was moved, so that the name tells whose file it is."""
+    for name, folder in _homes():
+        if path.is_relative_to(folder):
+            inside = path.relative_to(folder)
+            # A host also keeps checkouts in its folder, and their rules are a project's.
+            if not inside.parts or inside.parts[0].lower() in (*_NAMES, "rules"):
+                return Path("~", name, inside).as_posix()
+    return None
+
+
+def _rule_folder(path: Path) -> Path | None:
+    return next((p for p in (path, *path.parents) if p.name == "rules" and p.parent.name in _HOST_FOLDERS), None)
+
+
+def _owner(file: Path) -> Path:
+    """The folder whose work the file governs."""
+    folder = (_rule_folder(file) or file).parent
+    return folder.parent if folder.name in _HOST_FOLDERS else folder
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.path.lexists(folder / ".git")
+
+
+def _repository(folder: Path) -> Path | None:
+    """A home that is under git for its dotfiles is not the repository of all below it."""
+    return next((p for p in (folder, *folder.parents) if _is_repository(p) and p != Path.home()), None)
+
+
+def _is_rule_file(file: Path) -> bool:
+    if file.name.lower() in _NAMES or file.suffix == ".mdc":
+        return True
+    return file.suffix == ".md" and bool(
+        _rule_folder(file) or (_global_name(file) or "").startswith("~/.claude/rules/")
+    )
+
+
+def _files(path: Path) -> Iterator[Path | Skipped]:
+    if not folders.is_folder(path):
+        if folders.is_file(path) and _is_rule_file(path):
+            yield path
+        return
+    is_global = _global_name(path) is not None
+    goes_deep = not is_global and _repository(path) is not None
+
+    def holds_rules(folder: Path) -> bool:
+        return folder.name in _HOST_FOLDERS or bool(_rule_folder(folder) or (is_global and _global_name(folder)))
+
+    def enters(folder: Path) -> bool:
+        if holds_rules(folder):
+            return True
+        is_own = folders.is_content(folder) and folder.name not in _OTHER_PEOPLES and not _is_repository(folder)
+        return goes_deep and is_own and folder.parent.name not in _HOST_FOLDERS
+
+    for found in folders.walk(path, enters):
+        if holds_rules(Path(found.whence.file)) if isinstance(found, Skipped) else _may_be_rules(found):
+            yield found
+
+
+def _may_be_rules(file: Path) -> bool:
+    # Other tools use `.mdc` too, so in a folder it counts only where Cursor looks for it.
+    return _rule_folder(file) is not None if file.suffix == ".mdc" else _is_rule_file(file)

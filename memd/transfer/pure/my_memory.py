@@ -1,0 +1,126 @@
+"""my-memory's entries, candidates, standing prompts and agent notes."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from memd.core.errors import FormatError
+from memd.core.memory import Kind, Memory
+from memd.core.usage import Usage
+from memd.transfer.pure.plugin_values import (
+    Row,
+    checked_text,
+    count_of,
+    guarded,
+    history_of,
+    json_of,
+    list_of,
+    moment_of,
+    note_lines,
+    row_of,
+    text_of,
+)
+from memd.transfer.pure.records import ForeignMemory, Record, Skipped, Whence
+
+ORIGIN = "my-memory"
+
+_KINDS: dict[str, Kind] = {"preference": "preference", "workflow": "workflow"}
+_KINDS_OF_NOTES: dict[str, Kind] = {"feedback": "preference", "decisions": "decision", "pitfalls": "lesson"}
+_ACTIONS = {"reinforce": "restated", "conflict": "reworded"}
+_ITEMS = re.compile(r'"items"\s*:\s*\[')
+_LINK = re.compile(r"\[[^\]]*\]\([^)]*\.md\)")
+
+
+def is_list(text: str) -> bool:
+    """By its look, so that a damaged file is still reported as one of these."""
+    return bool(_ITEMS.search(text)) and ('"desc"' in text or bool(re.search(r'"items"\s*:\s*\[\s*\]', text)))
+
+
+def entries(whence: Whence, text: str) -> Iterator[Record]:
+    return _items(whence, text, _entry)
+
+
+def candidates(whence: Whence, text: str) -> Iterator[Record]:
+    return _items(whence, text, _candidate)
+
+
+def prompts(whence: Whence, text: str) -> Iterator[Record]:
+    return _items(whence, text, _prompt)
+
+
+def agent_notes(whence: Whence, name: str, text: str, *, archived: bool) -> Iterator[Record]:
+    for number, line in note_lines(text):
+        if _LINK.match(line):
+            yield Skipped(whence, f"line {number}", "It only points to another file.")
+        else:
+            yield guarded(whence, f"line {number}", _note, whence, line, _KINDS_OF_NOTES.get(name, "fact"), archived)
+
+
+def _items(whence: Whence, text: str, read: Callable[[Whence, Row, str], Record]) -> Iterator[Record]:
+    document = json_of(text)
+    items = document.get("items") if isinstance(document, dict) else document
+    if not isinstance(items, list):
+        raise FormatError("It has no list of `items`.")
+    for number, item in enumerate(items, 1):
+        what = f"item {number}"
+        yield guarded(whence, what, lambda item, what: read(whence, row_of(item), what), item, what)
+
+
+def _entry(whence: Whence, row: Row, _what: str) -> ForeignMemory:
+    # Its confidence is a count of how often the entry was stated.
+    repeated = max((count_of(row.get("confidence"), "confidence") or 1) - 1, 0)
+    return ForeignMemory(whence, _memory(row), usage=Usage(reinforced=repeated))
+
+
+def _candidate(whence: Whence, row: Row, _what: str) -> ForeignMemory:
+    if row.get("scope") == "project":
+        folder = text_of(row.get("cwd")) or None
+        return ForeignMemory(Whence(whence.file, "project" if folder else None, folder), _memory(row), "pending")
+    return ForeignMemory(Whence(whence.file, "global"), _memory(row), "pending")
+
+
+def _memory(row: Row) -> Memory:
+    category = text_of(row.get("category")).lower()
+    source = row.get("source")
+    session = text_of(source.get("sessionId")) if isinstance(source, dict) else None
+    tags = [category] if category in ("project", "stack") else []
+    return Memory(
+        text_of(row.get("id")),
+        checked_text(text_of(row.get("desc"))),
+        kind=_KINDS.get(category, "fact"),
+        # What a person types into the panel belongs to no conversation.
+        source="user" if session == "" else "imported",
+        tags=(*tags, "conflict-pending") if row.get("status") == "conflict-pending" else tuple(tags),
+        created=moment_of(row.get("createdAt"), "createdAt"),
+        updated=moment_of(row.get("updatedAt"), "updatedAt"),
+        origin=f"{ORIGIN} (conversation {session[:100]})" if session else ORIGIN,
+        history=history_of(
+            (
+                moment_of(change.get("at"), "history"),
+                f"{_ACTIONS.get(text_of(change.get('action')), 'changed')}, was: {text_of(change.get('desc'))}",
+            )
+            for change in list_of(row.get("history"))
+            if isinstance(change, dict)
+        ),
+    )
+
+
+def _prompt(whence: Whence, row: Row, what: str) -> Record:
+    if row.get("builtin"):
+        return Skipped(whence, what, "It is a prompt that came with the plugin.")
+    memory = Memory(
+        text_of(row.get("id")),
+        checked_text(text_of(row.get("text"))),
+        title=text_of(row.get("title")),
+        kind="preference",
+        priority="P0",
+        source="user",
+        created=moment_of(row.get("createdAt"), "createdAt"),
+        updated=moment_of(row.get("updatedAt"), "updatedAt"),
+        origin=f"{ORIGIN} (prompt)",
+    )
+    return ForeignMemory(whence, memory, "archived" if row.get("enabled") is False else "active")
+
+
+def _note(whence: Whence, line: str, kind: Kind, archived: bool) -> ForeignMemory:
+    memory = Memory("", checked_text(line), kind=kind, source="imported", origin=f"{ORIGIN} (agent note)")
+    return ForeignMemory(whence, memory, "archived" if archived else "active")

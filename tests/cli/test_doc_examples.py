@@ -1,0 +1,143 @@
+"""The manual's examples, run as they are printed. The API page's requests are run in tests/daemon."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.harness import MEMD, eventually, git, make_repo, put_memory
+
+PROJECT = Path(__file__).parents[2]
+PAGES = {path.name: path.read_text() for path in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
+# These lines are left out, as they need a network or take minutes.
+INSTALLS = re.compile(r"^(make|export PATH|pip install|memd model pull)\b.*", re.MULTILINE)
+PNPM = "use-pnpm-k3v9qa"
+
+# What each page's shell examples must print, besides ending well.
+PRINTED = {
+    "README.md": ["- Use pnpm, because npm rewrites the lock file.", '"context":"<memd-recall>'],
+    "README.zh.md": ["npm 会改写锁文件"],
+    "api.md": ['"pid"'],
+    "cli.md": ["replaces the old memory", f"Changed {PNPM}"],
+    "figures.md": [],
+    "from-dsh-memory.md": ["imported"],
+    "from-memfuse.md": ["imported"],
+    "from-my-memory.md": ["imported"],
+    "gate.md": ["A typical month", "Add a login page"],
+    "hosts.md": ["hook.py codex"],
+    "import.md": ["imported"],
+    "recall.md": ["semantic.provider"],
+    "sync.md": [f"{PNPM}.md"],
+    "troubleshooting.md": ["active"],
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language):
+    return sorted(page for page in PAGES if blocks(page, language))
+
+
+@pytest.fixture
+def repo(sandbox):
+    """A project with a remote and one memory, as the examples assume."""
+    repo = make_repo(
+        sandbox / "code/shop", {PNPM: "---\ncues: [add lodash, install a package]\n---\nInstall with pnpm.\n"}
+    )
+    for name in ("origin.git", "global.git"):
+        git(sandbox, "init", "-q", "--bare", name)
+    (sandbox / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[core]\npager = cat\n")
+    git(repo, "commit", "-q", "--allow-empty", "-m", "Start")
+    git(repo, "remote", "add", "origin", sandbox / "origin.git")
+    git(repo, "push", "-q", "-u", "origin", "main")
+    return repo
+
+
+@pytest.fixture
+def shell(daemon, repo, sandbox):
+    """Runs a script on a terminal whose user says yes to each question and quits a review.
+
+    PATH holds no host and no systemctl.
+    """
+    (tools := sandbox / "bin").mkdir()
+    for tool in (MEMD, "git", "curl", "socat", "sh", "cat", "true"):
+        (tools / Path(tool).name).symlink_to(shutil.which(tool))
+
+    def run(script):
+        on_terminal = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))"
+        done = subprocess.run(
+            [sys.executable, "-c", on_terminal, "/bin/sh", "-ec", script],
+            env=daemon.env | {"PATH": str(tools), "EDITOR": "true", "NO_COLOR": "1", "COLUMNS": "200"},
+            cwd=repo,
+            input="y\nq\n" * 9,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+    return run
+
+
+def prepare(page, daemon, repo):
+    match page:
+        case "cli.md":
+            (repo / "note.md").write_text("Logs are kept in UTC.")
+            (repo / "better.md").write_text("Use pnpm 9.")
+        case "gate.md":
+            (repo / ".memd/baseline.md").write_text(blocks(page, "markdown")[0])
+            daemon.call("event", type="prompt", session="s", cwd=repo, text="Paint the door.")
+            daemon.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
+        case "sync.md":
+            daemon.call("settings.set", values={"sync.checkpoints": True})
+            daemon.call("list", cwd=repo)
+            eventually(lambda: git(repo, "for-each-ref", "refs/memd/checkpoints"))
+        case "import.md" | "from-dsh-memory.md":
+            for owner in (daemon.folder, repo):
+                shutil.copytree(PROJECT / "tests/fixtures/stores/dsh-memory", owner / ".dsh/memory")
+        case "from-memfuse.md":
+            shutil.copytree(PROJECT / "tests/fixtures/stores/memfuse", daemon.folder / ".dsh/memory")
+        case "from-my-memory.md":
+            shutil.copytree(PROJECT / "tests/fixtures/stores/my-memory", daemon.folder / ".dsh")
+
+
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_shell_examples_run(daemon, repo, shell, page):
+    prepare(page, daemon, repo)
+    script = INSTALLS.sub("", "".join(blocks(page, "sh")))
+    printed = shell(script.replace("URL", str(daemon.folder / "global.git")).replace("ID.md", f"{PNPM}.md"))
+    assert [words for words in PRINTED[page] if words not in printed] == [], printed
+
+
+@pytest.mark.parametrize("page", pages_with("toml"))
+def test_settings_examples_take_effect(daemon, page):
+    for block in blocks(page, "toml"):
+        (daemon.home / "config.toml").write_text(block)
+        wanted = {f"{part}.{key}": value for part, keys in tomllib.loads(block).items() for key, value in keys.items()}
+        assert wanted.items() <= daemon.call("settings.get")["values"].items()
+
+
+def test_the_sample_memory_is_read_whole(daemon, repo):
+    put_memory(repo, "uv", blocks("file-format.md", "markdown")[0])
+    memory = daemon.call("get", id="uv", cwd=repo)
+    assert (memory["kind"], memory["commands"], len(memory["cues"])) == ("convention", ["pip install"], 2)
+
+
+def test_the_sample_cases_are_scored(daemon, repo):
+    put_memory(repo, "workspace-deps-7hd2mx", "Dependencies belong to a workspace.")
+    (repo / "cases.jsonl").write_text(blocks("recall.md", "json")[0])
+    scores = json.loads(daemon.cli("eval", "cases.jsonl", "--json", cwd=repo).stdout)
+    assert (scores["lexical"]["found"], scores["lexical"]["silent"]) == (1, 1)
+
+
+def test_the_python_example_recalls(daemon, repo):
+    code = blocks("api.md", "python")[0].replace("/home/me/shop", str(repo))
+    assert "pnpm" in subprocess.check_output([sys.executable, "-c", code], env=daemon.env, text=True)

@@ -1,0 +1,26 @@
+from memd.api.memories import EXAMPLE_CWD, EXAMPLE_ID
+from memd.api.review import EXAMPLE_PENDING_ID
+from memd.api.skills import EXAMPLE_SKILL
+from memd.api.table import METHODS
+from memd.core.memory import Memory
+from memd.core.skills import SkillDraft
+from memd.core.stored import Pending
+from memd.core.tasks import Task
+from memd.metrics.tasks import add_tasks
+from tests.harness import make_repo
+
+SKILL = "---\nname: release\ndescription: Cut a release.\n---\nTag it.\n"
+
+
+def test_every_example_of_the_reference_runs(memd, sandbox):
+    roots = memd.app.context.roots
+    for method in (method for method in METHODS if method.name != "rpc.discover"):
+        repo = make_repo(sandbox / method.name, {EXAMPLE_ID: "Use pnpm to install a package."})
+        with roots.borrow(roots.place(str(repo), "project")) as root:
+            root.queue.put(Pending(Memory(EXAMPLE_PENDING_ID, "Squash merges."), "A test.", memd.clock.now()))
+            add_tasks(root.state, [Task("t", memd.clock.now(), memd.clock.now(), "success")])
+        with roots.borrow(root.place) as root, root.skills.changing() as book:
+            book.drafts[EXAMPLE_SKILL] = SkillDraft(text=SKILL, members=[EXAMPLE_ID], author="template", why="")
+        (repo / "AGENTS.md").write_text("- Use tabs.\n")
+        params = {name: repo if value == EXAMPLE_CWD else value for name, value in method.example.items()}
+        assert memd.call(method.name, **params).keys() == method.result.model_fields.keys()
