@@ -7,11 +7,10 @@ from memd.core.errors import FormatError, MemdError
 from memd.daemon import heap
 from memd.daemon.worker import Worker
 from memd.forgetting import retention, sweep
-from memd.learning import capture, model_desk
-from memd.learning import learner as learning
+from memd.learning import capture, learner, model_desk
 from memd.memories import tidying
 from memd.session import health
-from memd.stale import staleness as stale
+from memd.stale import staleness
 from memd.store.context import Context
 from memd.store.database import DamagedError
 from memd.store.files import remove_leftovers
@@ -83,7 +82,7 @@ class Background:
         return False
 
     def _tidy_root(self, root: Root) -> None:
-        stale.check(self._context, root)
+        staleness.check(self._context, root)
         if root.place.id not in self._swept:
             for part in root.parts.by_prefix.values():
                 remove_leftovers(part.path)
@@ -105,7 +104,7 @@ class Background:
     def _learn(self) -> bool:
         capture.catch_up(self._context)
         capture.end_abandoned_turns(self._context)
-        learning.learn_backlog(self._context)
+        learner.learn_backlog(self._context)
         self._asking.wake()
         return False
 

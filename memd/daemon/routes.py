@@ -14,17 +14,15 @@ from memd.api.method import Method, P, R
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
-from memd.forgetting import history as story
-from memd.forgetting import purge, sweep
+from memd.forgetting import history, purge, sweep
 from memd.learning import capture, distill, model_desk
 from memd.memories import admission, feedback, manage, review, sharing, tidying
 from memd.metrics import gate
-from memd.recall import prompts as recall
+from memd.recall import prompts
 from memd.session import events, health, hooks, overview, projects, tools
-from memd.skills import drafts as skills
-from memd.skills import suggestions as skill_suggestions
+from memd.skills import drafts, suggestions
 from memd.store.context import Context
-from memd.sync import syncing as sync
+from memd.sync import syncing
 from memd.transfer import exporting, import_undo, importing
 
 Route = tuple[Method[Any, Any], Callable[[Context, Any], Any]]
@@ -43,8 +41,8 @@ def _reindex(context: Context, params: admin.ReindexParams) -> admin.Reindexed:
 
 ROUTES = (
     _route(memories.WRITE, admission.write),
-    _route(memories.RECALL, recall.recall),
-    _route(memories.SEARCH, recall.search),
+    _route(memories.RECALL, prompts.recall),
+    _route(memories.SEARCH, prompts.search),
     _route(memories.GET, manage.get),
     _route(memories.LIST, manage.list_memories),
     _route(memories.EDIT, manage.edit),
@@ -71,7 +69,7 @@ ROUTES = (
     _route(upkeep.SWEEP, sweep.sweep),
     _route(upkeep.FORGET_MANY, tidying.forget_many),
     _route(upkeep.CONSOLIDATE, tidying.consolidate),
-    _route(upkeep.WHY, story.why),
+    _route(upkeep.WHY, history.why),
     _route(gate_api.BASELINE_FREEZE, gate.freeze),
     _route(gate_api.BASELINE_TASKS, gate.baseline_tasks),
     _route(gate_api.TASKS_LIST, gate.list_tasks),
@@ -80,17 +78,17 @@ ROUTES = (
     _route(transfer.IMPORT_PROGRESS, importing.progress),
     _route(transfer.IMPORT_UNDO, import_undo.undo),
     _route(transfer.EXPORT, exporting.export),
-    _route(SYNC, sync.sync),
+    _route(SYNC, syncing.sync),
     _route(admin.STATS, health.stats),
     _route(admin.REINDEX, _reindex),
     _route(admin.INIT, projects.init),
     _route(admin.TRUST, projects.trust),
-    _route(skills_api.SKILLS_LIST, skills.list_skills),
-    _route(skills_api.SKILLS_OFFER, skill_suggestions.offer),
-    _route(skills_api.SKILLS_DRAFT, skills.draft),
-    _route(skills_api.SKILLS_REVISE, skills.revise),
-    _route(skills_api.SKILLS_ACCEPT, skills.accept),
-    _route(skills_api.SKILLS_DECLINE, skills.decline),
+    _route(skills_api.SKILLS_LIST, drafts.list_skills),
+    _route(skills_api.SKILLS_OFFER, suggestions.offer),
+    _route(skills_api.SKILLS_DRAFT, drafts.draft),
+    _route(skills_api.SKILLS_REVISE, drafts.revise),
+    _route(skills_api.SKILLS_ACCEPT, drafts.accept),
+    _route(skills_api.SKILLS_DECLINE, drafts.decline),
     _route(overview_api.PROJECTS, overview.projects),
     _route(overview_api.ACTIVITY, overview.activity),
     _route(overview_api.SETTINGS_GET, overview.get_settings),

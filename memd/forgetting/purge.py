@@ -7,7 +7,7 @@ from memd.api.memories import Purged
 from memd.core.memory import Memory
 from memd.core.stored import Stored
 from memd.memories.manage import held, release
-from memd.stale import staleness as stale
+from memd.stale import staleness
 from memd.store.captures import Captures
 from memd.store.context import Context
 from memd.store.root import Root
@@ -53,7 +53,7 @@ def erase(context: Context, root: Root, stored: Stored) -> list[str]:
 
 def _erase_state(root: Root, memory: Memory) -> None:
     root.journal.erase(memory.id)
-    stale.erase(root, memory.id)
+    staleness.erase(root, memory.id)
     for item in root.queue.items():
         if memory.id in (item.memory.id, item.other):
             root.queue.remove(item.id)

@@ -9,7 +9,7 @@ from memd.core.stored import Pending, Stored
 from memd.core.usage import Entry
 from memd.forgetting import purge
 from memd.memories import sharing, waiting
-from memd.stale import staleness as stale
+from memd.stale import staleness
 from memd.store.context import Context
 from memd.store.pure import lifecycle
 from memd.store.root import Root
@@ -26,7 +26,7 @@ def sweep(context: Context, params: SweepParams) -> Swept:
     with context.roots.reading(params.cwd, params.scope) as roots:
         results = [sweep_root(context, root, params.after_days, dry_run=params.dry_run) for root in roots]
         for root in () if params.dry_run else roots:
-            stale.check(context, root, thorough=True)
+            staleness.check(context, root, thorough=True)
     return Swept(
         **{step: [name for result in results for name in getattr(result, step)] for step in Swept.model_fields}
     )

@@ -7,8 +7,7 @@ from memd.api.fields import ById, MemoryView, Scoped
 from memd.api.learning import CuesWritten, Distilled, DistillParams, Learned, UndoParams
 from memd.core.errors import NotFoundError
 from memd.core.usage import Entry
-from memd.learning import capture, model_desk
-from memd.learning import learner as learning
+from memd.learning import capture, learner, model_desk
 from memd.memories import manage, neighbours
 from memd.store.captures import Captures, capture_name
 from memd.store.context import Context
@@ -27,11 +26,11 @@ def distill(context: Context, params: DistillParams) -> Distilled:
             names = [capture_name(mask(params.session))] if params.session else _unfinished(context, root)
             if not params.dry_run:
                 for name in names:
-                    learning.learn(context, root, name)
+                    learner.learn(context, root, name)
                 while model_desk.ask_endpoint(context, only={(place.id, name) for name in names}):
                     pass
             for name in names:
-                learned += learning.yielded(context, root, root.captures.watermark(name).value)
+                learned += learner.yielded(context, root, root.captures.watermark(name).value)
                 learned += _foreseen(context, root, name) if params.dry_run else ()
     return Distilled(learned=learned)
 
@@ -57,14 +56,12 @@ def _unfinished(context: Context, root: Root) -> list[str]:
 def _foreseen(context: Context, root: Root, name: str) -> Iterator[Learned]:
     watermark, settings = root.captures.watermark(name).value, context.settings()
     for turn in root.captures.turns(name, without=watermark.ruled):
-        for candidate in learning.candidates_in(
-            root, name, turn, by_model=learning.uses_model(settings, watermark.host)
-        ):
-            waits = learning.reason_to_wait(settings, root, candidate)
+        for candidate in learner.candidates_in(root, name, turn, by_model=learner.uses_model(settings, watermark.host)):
+            waits = learner.reason_to_wait(settings, root, candidate)
             yield Learned(
                 id=None,
                 text=candidate.memory.text,
-                evidence=learning.evidence_of(candidate.memory),
+                evidence=learner.evidence_of(candidate.memory),
                 scope=candidate.scope,
                 outcome="queued" if waits else "saved",
             )

@@ -10,7 +10,7 @@ from memd.core import limits
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.turns import Turn
-from memd.learning import learner as learning
+from memd.learning import learner
 from memd.learning.pure import model_prompts
 from memd.learning.pure.incidents import lesson_by_rule
 from memd.learning.pure.lessons import Evidence, Lesson, objection
@@ -66,7 +66,7 @@ def _open_items(context: Context, root_id: str, name: str) -> list[_Item]:
     items, settings = [], context.settings()
     if place := context.roots.place_of(root_id):
         with context.roots.borrow(place) as root, root.captures.watermark(name).changing() as watermark:
-            turns = root.captures.turns(name) if learning.uses_model(settings, watermark.host) else []
+            turns = root.captures.turns(name) if learner.uses_model(settings, watermark.host) else []
             for turn, key, facts, evidence, by_rule in _incidents(turns):
                 if key in watermark.modelled:
                     continue
@@ -74,7 +74,7 @@ def _open_items(context: Context, root_id: str, name: str) -> list[_Item]:
                 too_late = context.clock.now() - turn.at > _INCIDENT_LIFE
                 # A model that does not work must not leave memd worse off than none.
                 if by_rule and (capped or too_late or watermark.attempts.get(key, 0) >= _TRIES_BEFORE_THE_RULE):
-                    learning.offer(context, root, watermark, learning.Candidate(by_rule, "project", False))
+                    learner.offer(context, root, watermark, learner.Candidate(by_rule, "project", False))
                     watermark.modelled.append(key)
                 elif capped or too_late:
                     context.learning.count_drop("conversation_cap" if capped else "no_model_in_time")
@@ -141,7 +141,7 @@ def _take_lesson(context: Context, item: _Item, reply: str) -> bool:
                     commands=lesson.commands,
                     evidence=quote,
                 )
-                learning.offer(context, root, watermark, learning.Candidate(memory, "project", False))
+                learner.offer(context, root, watermark, learner.Candidate(memory, "project", False))
                 kept = True
         watermark.modelled.append(item.key)
         watermark.attempts.pop(item.key, None)

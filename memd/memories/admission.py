@@ -23,7 +23,7 @@ from memd.store.context import Context
 from memd.store.pure import memory_file
 from memd.store.root import Root
 from memd.store.views import view
-from memd.text import memory_text as admission
+from memd.text import memory_text
 from memd.text.private_text import without_private
 from memd.text.prompts import own_words
 
@@ -80,16 +80,16 @@ def given_keys(params: MemoryKeys) -> dict[str, Any]:
 def screened(context: Context, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The values without private text and secrets, and the kinds of those. Raises if they must not be saved."""
     public = {name: _public(value) for name, value in values.items()}
-    kinds = admission.secret_kinds(public)
+    kinds = memory_text.secret_kinds(public)
     if kinds and context.settings().privacy.on_secret == "refuse":
         raise RefusedError(f"The memory holds a secret ({', '.join(kinds)}).", "Say where it is kept instead.")
-    clean = {name: admission.masked_value(value) for name, value in public.items()}
+    clean = {name: memory_text.masked_value(value) for name, value in public.items()}
     kinds += ["private"] if public != values else []
     if "text" in clean:
         clean["text"] = (clean["text"] or "").replace("\r\n", "\n").replace("\r", "\n").strip()
         if "\0" in clean["text"]:
             raise InvalidError("The text holds a NUL character, so it is binary or UTF-16.", "Give plain UTF-8 text.")
-        if not admission.has_content(clean["text"]):
+        if not memory_text.has_content(clean["text"]):
             but = " but a secret." if kinds else " that could be recalled."
             raise InvalidError(f"The memory says nothing{but}", "State a rule or a fact in a sentence.")
     return clean, kinds
@@ -116,7 +116,7 @@ def admit(context: Context, root: Root, draft: Memory, writer: Writer) -> Writte
         root.parts.locate(root.parts.prefix(shared=shared))[0].check()
         draft = replace(draft, created=draft.created or now, supersedes=_replaced(root, draft))
         if not draft.id:
-            draft = replace(draft, id=admission.readable_id(draft.shown_title, context.unique()))
+            draft = replace(draft, id=memory_text.readable_id(draft.shown_title, context.unique()))
         near = neighbours.nearest(root, draft)
         twin = neighbours.exact_twin(root, draft) or _restated(root, near, draft)
         if twin and draft.supersedes and root.is_shared(twin) and not shared:
@@ -184,7 +184,7 @@ def _replaced(root: Root, draft: Memory) -> tuple[str, ...]:
             raise NotFoundError(f"There is no {root.scope} memory {old_id!r} to supersede.", cure)
         ids.append(old.memory.id)
         current = current_version(root, old)
-        if current and (current is old or admission.fingerprint(current.memory) != admission.fingerprint(draft)):
+        if current and (current is old or memory_text.fingerprint(current.memory) != memory_text.fingerprint(draft)):
             ids.append(current.memory.id)
     return tuple(dict.fromkeys(ids))
 
@@ -200,8 +200,8 @@ def _reinforce(context: Context, root: Root, twin: Stored, draft: Memory, writer
         twin = root.find(twin.memory.id) or twin
     kept = twin.memory
     echo = f"{root.place.id}/{kept.id}" in writer.echoes
-    wording = "" if admission.fingerprint(kept) == admission.fingerprint(draft) else draft.text
-    changes = admission.additions(kept, draft)
+    wording = "" if memory_text.fingerprint(kept) == memory_text.fingerprint(draft) else draft.text
+    changes = memory_text.additions(kept, draft)
     if wording and not echo and not any(wording[:100] in line for line in kept.history):
         line = shorten(f"{now:%Y-%m-%d} restated: {' '.join(wording.split())}", limits.ITEM_CHARS)
         changes["history"] = (*kept.history, line)[-_HISTORY_KEPT:]

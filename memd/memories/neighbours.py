@@ -7,7 +7,7 @@ from memd.core.stored import Pending, Stored
 from memd.memories.pure.relations import Relation, relate_memories, says_the_same
 from memd.recall.retrieval import corpus_of
 from memd.store.root import Root
-from memd.text import memory_text as admission
+from memd.text import memory_text
 from memd.text.bm25 import memory_terms, query_weights
 from memd.text.vocabulary import prior_weight
 
@@ -40,7 +40,7 @@ def nearest(root: Root, draft: Memory) -> list[Neighbour]:
     def weight(term: str) -> float:
         return corpus.idf(term) * prior_weight(term, corpus.size)
 
-    scored = [(admission.similarity({*own}, {*theirs}, weight), stored) for stored, theirs in others.items()]
+    scored = [(memory_text.similarity({*own}, {*theirs}, weight), stored) for stored, theirs in others.items()]
     return [
         Neighbour(stored, score, relate_memories(stored.memory, draft))
         for score, stored in sorted(scored, key=lambda pair: -pair[0])[:_COMPARED]
@@ -49,11 +49,11 @@ def nearest(root: Root, draft: Memory) -> list[Neighbour]:
 
 
 def exact_twin(root: Root, draft: Memory) -> Stored | None:
-    wanted = admission.fingerprint(draft)
+    wanted = memory_text.fingerprint(draft)
     for indexed in root.index.repeated(wanted):
         stored = root.find(indexed.memory.id)
         live = stored and not stored.retired and stored.memory.id not in draft.supersedes
-        if stored and live and admission.fingerprint(stored.memory) == wanted:
+        if stored and live and memory_text.fingerprint(stored.memory) == wanted:
             return stored
     return None
 

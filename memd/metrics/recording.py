@@ -10,7 +10,7 @@ from memd.core.errors import MemdError
 from memd.core.tasks import Tally, Task
 from memd.core.turns import HostTurn, Step
 from memd.learning.pure.statements import is_correction
-from memd.metrics.pure import task_metrics as task_tally
+from memd.metrics.pure import task_metrics
 from memd.metrics.pure.task_metrics import digest
 from memd.metrics.tasks import load_tally, save_tally
 from memd.store.context import Context
@@ -73,15 +73,15 @@ def _after_event(tally: Tally, params: EventParams, now: datetime) -> Tally:
             after = _seen(_prompted(tally, turn_key, key, params.text or "", now), turn_key)
         case "tool":
             step = Step(params.tool or "shell", params.command or "", exit_code=params.exit_code)
-            after = task_tally.take_step(tally, step, now)
+            after = task_metrics.take_step(tally, step, now)
             if after.failures == tally.failures:
                 return after
         case "model_error":
-            after = task_tally.fail_model(tally, now)
+            after = task_metrics.fail_model(tally, now)
         case "turn_end":
-            after = task_tally.end_turn(tally, now)
+            after = task_metrics.end_turn(tally, now)
         case _:
-            after = task_tally.end_conversation(tally)
+            after = task_metrics.end_conversation(tally)
     return _seen(after, key) if params.id else after
 
 
@@ -98,13 +98,13 @@ def _after_missed(tally: Tally, told: HostTurn) -> Tally:
 
 def _replayed(tally: Tally, told: HostTurn) -> Tally:
     for step in told.steps:
-        tally = task_tally.take_step(tally, step, told.ended)
-    return task_tally.end_turn(tally, told.ended)
+        tally = task_metrics.take_step(tally, step, told.ended)
+    return task_metrics.end_turn(tally, told.ended)
 
 
 def _prompted(tally: Tally, turn_key: str, prompt_key: str, text: str, at: datetime) -> Tally:
     words = own_words(text)
-    return task_tally.begin_turn(tally, turn_key, prompt_key, at, by_user=bool(words), corrects=is_correction(words))
+    return task_metrics.begin_turn(tally, turn_key, prompt_key, at, by_user=bool(words), corrects=is_correction(words))
 
 
 def _turn_key(tally: Tally, event_id: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.recall.injection import Occasion, digest_of, digests, entry_of, fit, key_of, record_use
-from memd.recall.pure import start_text as start_block
+from memd.recall.pure import start_text
 from memd.recall.pure.packing import pack
 from memd.recall.retrieval import Hit
 from memd.store.selection import Selection
@@ -22,20 +22,18 @@ def open_conversation(occasion: Occasion, conversation: Conversation, tools: Seq
         standing = _pinned(occasion) + _preferences(occasion)
         return [hit for hit in standing if key_of(hit) in conversation.in_block]
     context, settings = occasion.context, occasion.context.settings()
-    sentences = start_block.protocol(tools, propose_saves=settings.tools.propose_saves)
+    sentences = start_text.protocol(tools, propose_saves=settings.tools.propose_saves)
     parts = [pack(sentences, lambda chosen, _: " ".join(chosen), len(sentences), settings.start.protocol).text]
 
     def room() -> int:
-        return limits.INJECTION_BYTES - len(start_block.start_frame([*parts, ""]).encode())
+        return limits.INJECTION_BYTES - len(start_text.start_frame([*parts, ""]).encode())
 
     pinned = _pinned(occasion)
     standing = pinned + _preferences(occasion)
-    shown, packed = fit(
-        context, standing, start_block.standing_notes, len(standing), settings.start.pinned, room=room()
-    )
+    shown, packed = fit(context, standing, start_text.standing_notes, len(standing), settings.start.pinned, room=room())
     parts.append(packed.text)
     parts.append(_index(occasion, shown, min(settings.start.index, room() // 4)))
-    conversation.block = start_block.start_frame([part for part in parts if part])
+    conversation.block = start_text.start_frame([part for part in parts if part])
     conversation.in_block = digests(shown)
     conversation.pinned_at_start = digests(pinned)
     conversation.pinned = digests(pinned)
@@ -61,8 +59,8 @@ def news(occasion: Occasion, conversation: Conversation, room: int) -> tuple[lis
     entries = [
         entry_of(hit, each, "full", "changed" if key_of(hit) in conversation.pinned else "new") for hit in changed
     ]
-    entries += [start_block.withdrawal(key.partition("/")[2]) for key in gone]
-    packed = pack(entries, start_block.news_frame, len(entries), max(settings.start.pinned, each + 80), room)
+    entries += [start_text.withdrawal(key.partition("/")[2]) for key in gone]
+    packed = pack(entries, start_text.news_frame, len(entries), max(settings.start.pinned, each + 80), room)
     shown = [changed[position] for position in packed.chosen if position < len(changed)]
     for position in packed.chosen[len(shown) :]:
         del conversation.pinned[gone[position - len(changed)]]
@@ -101,9 +99,9 @@ def _index(occasion: Occasion, in_block: Sequence[Hit], budget: int) -> str:
     }
     if not any(counts.values()):
         return ""
-    forms = [start_block.count_index(counts)]
+    forms = [start_text.count_index(counts)]
     if sum(counts.values()) <= _MOST_TITLES:
         taken = {key_of(hit) for hit in in_block}
         others = [hit for hit in _listed(occasion, list(counts), None) if key_of(hit) not in taken]
-        forms.insert(0, start_block.title_index([hit.stored.memory.shown_title for hit in others]) if others else "")
+        forms.insert(0, start_text.title_index([hit.stored.memory.shown_title for hit in others]) if others else "")
     return next((form for form in forms if count_tokens(form) <= budget), "")

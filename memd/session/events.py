@@ -7,9 +7,7 @@ from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.core.errors import InvalidError, StorageError
 from memd.learning import capture, outcomes
-from memd.recall import actions
-from memd.recall import prompts as recall
-from memd.recall import start_block as standing
+from memd.recall import actions, prompts, start_block
 from memd.recall.injection import Occasion, record_prompt
 from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
@@ -68,13 +66,13 @@ def _answer(context: Context, conversation: Conversation, params: EventParams, r
             return _prompt(occasion, conversation, params, room)
         if params.type != "session_start":
             judged = (
-                actions.for_action(occasion, params) if _recalls(occasion, conversation, params) else recall.Judged()
+                actions.for_action(occasion, params) if _recalls(occasion, conversation, params) else prompts.Judged()
             )
-            recalled = recall.deliver(context, judged, conversation, room=room, heading=FOR_ACTION)
+            recalled = prompts.deliver(context, judged, conversation, room=room, heading=FOR_ACTION)
             return Injection(context=recalled.context, memories=recalled.memories)
         may_write = not params.subagent or context.settings().tools.subagent_writes
         tools = [name for name in params.tools if may_write or name.endswith(("search", "get"))]
-        hits = standing.open_conversation(occasion, conversation, tools)
+        hits = start_block.open_conversation(occasion, conversation, tools)
         return Injection(context=conversation.block or "", memories=[view(hit.root, hit.stored) for hit in hits])
 
 
@@ -89,11 +87,11 @@ def _prompt(occasion: Occasion, conversation: Conversation, params: EventParams,
         conversation.auto_recall = wanted
         line = f"memd switched automatic recall {'on' if wanted else 'off'} for this conversation. Just confirm that."
         return Injection(context=notice_frame([line]), memories=[])
-    announced, news = standing.news(occasion, conversation, room // 2)
+    announced, news = start_block.news(occasion, conversation, room // 2)
     if not params.subagent and not is_acknowledgement(prompt):
         news = "\n".join(filter(None, [news, notices(occasion, conversation, cards=params.cards)]))
-    passed = recall.relevant(occasion, prompt) if _recalls(occasion, conversation, params) else recall.Judged()
-    recalled = recall.deliver(occasion.context, passed, conversation, room=room - len(news.encode()) - 1)
+    passed = prompts.relevant(occasion, prompt) if _recalls(occasion, conversation, params) else prompts.Judged()
+    recalled = prompts.deliver(occasion.context, passed, conversation, room=room - len(news.encode()) - 1)
     record_prompt(occasion.context, occasion.roots, conversation.session, recalled.tokens)
     note_request(occasion.context, passed.passed(), prompt, params.session, params.cwd, searched=False)
     return Injection(

@@ -9,7 +9,7 @@ from memd.recall.injection import Occasion
 from memd.recall.pure.start_text import notice_frame
 from memd.session.faults import standing_faults
 from memd.session.pure.status import fault_line
-from memd.skills import drafts as skills
+from memd.skills import drafts
 from memd.skills.skill_tool import described
 from memd.skills.suggestions import next_offer
 
@@ -63,7 +63,7 @@ def _skills(occasion: Occasion, conversation: Conversation, cards: bool) -> list
                 return [
                     f'- They asked for the skill "{name}". Write it now with memd\'s skill tool: draft, then write.'
                 ]
-        for skill in skills.installed(root):
+        for skill in drafts.installed(root):
             if skill.outdated and f"skill:{skill.name}" not in conversation.told:
                 conversation.told.append(f"skill:{skill.name}")
                 return [f'- The skill "{skill.name}" may be out of date: a memory in it was retired. See memd skill']

@@ -5,7 +5,7 @@ from pathlib import Path
 from memd.api.admin import InitParams, Reindexed, ReindexParams, RootView, TrustParams
 from memd.core.errors import NoProjectError
 from memd.session.health import root_view
-from memd.stale import staleness as stale
+from memd.stale import staleness
 from memd.store.context import Context
 from memd.store.projects import ROOT_NAME
 from memd.store.version import stamp_format
@@ -48,7 +48,7 @@ def reindex(context: Context, params: ReindexParams) -> Reindexed:
             outcomes.append(root.indexer.finish(rebuild=params.rebuild))
             while context.semantic.fill(root, insist=True):
                 pass
-            stale.check(context, root, thorough=True)
+            staleness.check(context, root, thorough=True)
     return Reindexed(
         files=sum(outcome.files for outcome in outcomes),
         read=sum(outcome.read for outcome in outcomes),

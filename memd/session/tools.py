@@ -14,7 +14,7 @@ from memd.core.errors import InvalidError, MemdError, RefusedError
 from memd.core.sentences import shorten
 from memd.core.stored import Pending
 from memd.memories import admission, feedback, manage
-from memd.recall import prompts as recall
+from memd.recall import prompts
 from memd.recall.pure.packing import pack
 from memd.session import health
 from memd.skills import skill_tool
@@ -105,7 +105,7 @@ def _listing(heading: str, memories: list[MemoryView], budget: int) -> str:
 def _search(call: _Call, params: SearchParams) -> ToolReply:
     if "detail" not in params.model_fields_set:
         params = params.model_copy(update={"detail": "summary"})
-    found = recall.search(call.context, params)
+    found = prompts.search(call.context, params)
     share = call.budget // 2 if found.memories and found.turns else call.budget
     parts = [_listing("Search results, best first.", found.memories, share)] if found.memories else []
     if found.turns:

@@ -12,7 +12,7 @@ from memd.core.turns import Turn
 from memd.store.document import Document
 from memd.store.faults import Faults
 from memd.store.files import append_lines, remove, storage_errors, write_atomically
-from memd.store.pure import capture_file as capture
+from memd.store.pure import capture_file
 
 _BLOCK_CHARS = 65_536
 # One lock for all, as the files of a root that is not open are tidied too.
@@ -37,7 +37,7 @@ class Captures:
     def turns(self, name: str, without: Iterable[str] = ()) -> list[Turn]:
         """`without` holds the keys of turns to leave out."""
         keys = set(without)
-        return [turn for stretch in self._stretches(name) for turn in capture.parse(stretch, keys)]
+        return [turn for stretch in self._stretches(name) for turn in capture_file.parse(stretch, keys)]
 
     def watermark(self, name: str) -> Document[Watermark]:
         return Document(self._folder / f"{name}.json", Watermark, self._faults)
@@ -45,8 +45,8 @@ class Captures:
     def would_take(self, session: str, turn: Turn) -> bool:
         """False if the turn is there already."""
         name = capture_name(session)
-        marked = (stretch for stretch in self._stretches(name) if capture.marker(turn.key) in stretch)
-        return all(known.key != turn.key for stretch in marked for known in capture.parse(stretch))
+        marked = (stretch for stretch in self._stretches(name) if capture_file.marker(turn.key) in stretch)
+        return all(known.key != turn.key for stretch in marked for known in capture_file.parse(stretch))
 
     def append(self, session: str, host: str, turn: Turn) -> None:
         name = capture_name(session)
@@ -56,8 +56,8 @@ class Captures:
             if is_new := not self._size(name):
                 with self.watermark(name).changing() as watermark:
                     watermark.session, watermark.host = session, host
-            heading = capture.heading(session, host) if is_new else ""
-            append_lines(self.path(name), (heading + capture.render(turn)).encode())
+            heading = capture_file.heading(session, host) if is_new else ""
+            append_lines(self.path(name), (heading + capture_file.render(turn)).encode())
 
     def expire(self, before: datetime) -> bool:
         """True if any turn was that old."""
@@ -80,19 +80,19 @@ class Captures:
     def _rewrite(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> bool:
         with _LOCK:
             text = "".join(self._stretches(name))
-            turns = list(capture.parse(text))
+            turns = list(capture_file.parse(text))
             if not (kept := change(turns)):
                 remove(self.path(name))
                 self.path(name).with_suffix(".json").unlink(missing_ok=True)
             elif kept != turns:
                 title = text.partition("\n")[0]
-                write_atomically(self.path(name), "".join([f"{title}\n", *map(capture.render, kept)]).encode())
+                write_atomically(self.path(name), "".join([f"{title}\n", *map(capture_file.render, kept)]).encode())
             return kept != turns
 
     def _stretches(self, name: str) -> Iterator[str]:
         """Read whole at each turn, a growing file leaves holes in the heap that are too small for the next reading."""
         with suppress(FileNotFoundError), self.path(name).open(encoding="utf-8-sig", errors="replace") as file:
-            yield from capture.stretches(iter(lambda: file.read(_BLOCK_CHARS), ""))
+            yield from capture_file.stretches(iter(lambda: file.read(_BLOCK_CHARS), ""))
 
     def _size(self, name: str) -> int:
         try:

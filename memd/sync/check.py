@@ -9,7 +9,7 @@ from memd.core.errors import FormatError, NotFoundError
 from memd.core.stored import Stored
 from memd.memories import neighbours
 from memd.memories.pure.relations import relate_memories, stand_apart
-from memd.stale import staleness as stale
+from memd.stale import staleness
 from memd.store.context import Context
 from memd.store.folder import ARCHIVE, MEMORIES, Survey
 from memd.store.projects import ROOT_NAME
@@ -29,7 +29,7 @@ def check(context: Context, path: Path) -> Checked:
     with closing(Root(place, context.roots.home, context.settings, context.git, context.clock, context.faults)) as root:
         root.folder.check()
         files = root.indexer.finish(rebuild=False).files
-        stale.check(context, root, thorough=True)
+        staleness.check(context, root, thorough=True)
         findings = [*_broken(root), *_secrets(root), *_pairs(root), *_stale(root)]
         if versioning.checkout_of(context, root).versioning() == "ignored":
             findings.append(_finding("ignored", "warning", ".", versioning.IGNORED, versioning.IGNORED_CURE))

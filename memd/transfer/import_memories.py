@@ -12,8 +12,7 @@ from memd.store.folder import revision
 from memd.store.journal import summary
 from memd.store.pure import memory_file
 from memd.store.root import Root
-from memd.text import memory_text as policy
-from memd.text import secrets
+from memd.text import memory_text, secrets
 from memd.transfer.import_run import Run
 from memd.transfer.pure.records import ForeignMemory
 from memd.transfer.receipts import Receipt, hashed
@@ -54,14 +53,14 @@ def import_memory(run: Run, record: ForeignMemory) -> None:
 def _prepared(run: Run, record: ForeignMemory) -> Memory:
     if record.verbatim:
         # What a person once stored is restored as it is, even if admission would now refuse it.
-        memory = policy.masked(record.memory)
+        memory = memory_text.masked(record.memory)
     else:
         memory = replace(admission.screened_memory(run.context, record.memory), supersedes=())
         # The same record gets the same id on every machine, so that two people who import it do not clash.
-        unique = policy.fingerprint(memory)[:_ID_CHARS]
-        memory = replace(memory, id=policy.readable_id(memory.shown_title, unique))
+        unique = memory_text.fingerprint(memory)[:_ID_CHARS]
+        memory = replace(memory, id=memory_text.readable_id(memory.shown_title, unique))
         memory_file.render(memory)  # Raises now what writing would, so that a preview tells the truth.
-    run.masked += policy.masked(record.memory) != record.memory
+    run.masked += memory_text.masked(record.memory) != record.memory
     return memory
 
 
@@ -75,11 +74,11 @@ def _known_as(run: Run, root: Root, record: ForeignMemory, memory: Memory) -> st
     if record.verbatim:
         return None
     twin = neighbours.exact_twin(root, memory)
-    return twin.memory.id if twin else run.texts.get((root.place.id, policy.fingerprint(memory)))
+    return twin.memory.id if twin else run.texts.get((root.place.id, memory_text.fingerprint(memory)))
 
 
 def _save(run: Run, root: Root, record: ForeignMemory, memory: Memory) -> None:
-    run.texts[root.place.id, policy.fingerprint(memory)] = memory.id
+    run.texts[root.place.id, memory_text.fingerprint(memory)] = memory.id
     if run.params.dry_run:
         return None
     now, receipt = run.context.clock.now().replace(microsecond=0), _receipt(root, memory)

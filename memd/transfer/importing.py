@@ -11,8 +11,7 @@ from memd.core.errors import MemdError, StorageError
 from memd.core.skills import SkillDraft
 from memd.core.stored import Pending
 from memd.core.turns import Turn
-from memd.learning import capture
-from memd.learning import learner as learning
+from memd.learning import capture, learner
 from memd.memories import admission, neighbours, tidying
 from memd.metrics import gate, tasks
 from memd.metrics.pure.baseline_file import BASELINE_FILE
@@ -181,7 +180,7 @@ def _turn(run: Run, root: Root, record: foreign.ForeignTurn) -> _Result:
 def _distil(run: Run, project: Root, record: foreign.ForeignTurn, turn: Turn) -> int:
     """Old words may no longer hold, so everything waits for review, and reinforces nothing."""
     queued = 0
-    for candidate in learning.candidates(turn, by_model=False):
+    for candidate in learner.candidates(turn, by_model=False):
         place = project.place if candidate.scope == "project" else run.context.roots.place(None, "global")
         draft = replace(
             candidate.memory,

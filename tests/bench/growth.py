@@ -16,8 +16,7 @@ from memd.memories.pure import appraisal, relations, restatement
 from memd.metrics.pure import baseline_file as baseline
 from memd.skills.pure import skill_file
 from memd.stale.pure import references
-from memd.store.pure import capture_file as capture
-from memd.store.pure import memory_file
+from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
 from memd.text import frames, prompts, queries, secrets, shell, terms, triggers
 from memd.transfer.pure import rules
@@ -88,7 +87,7 @@ READERS = {
     "sentences": lambda text: (list(sentences.sentences(text)), sentences.first_sentence(text)),
     "inert": frames.inert,
     "capture": lambda text: list(
-        capture.parse(f"## 2030-01-01T00:00Z <!-- turn:a -->\n### Failed with status 1\n{text}\n<!-- end -->")
+        capture_file.parse(f"## 2030-01-01T00:00Z <!-- turn:a -->\n### Failed with status 1\n{text}\n<!-- end -->")
     ),
     "hooks": _patch,
     "model replies": lambda text: (model_prompts.read_lessons(text), model_prompts.phrases(json.dumps(text))),

@@ -15,8 +15,7 @@ from memd.learning.capture import redacted_turn
 from memd.learning.pure import model_prompts
 from memd.metrics.pure import baseline_file as baseline
 from memd.skills.pure import skill_file
-from memd.store.pure import capture_file as capture
-from memd.store.pure import memory_file
+from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
 from memd.text import shell, triggers
 from memd.text.prompts import clipped
@@ -86,7 +85,7 @@ def test_a_memory_that_matches_an_action_can_be_found_by_the_actions_keys(line, 
 def test_a_captured_turn_comes_back_whatever_it_says(prompt, answer, error):
     prompt, answer, error = ("\n".join(f"a{text}z".splitlines()) for text in (prompt, answer, error))
     turn = Turn("k", datetime(2030, 1, 7, tzinfo=UTC), prompt, answer, (Incident(prompt, 1, error),))
-    assert list(capture.parse(capture.render(turn))) == [turn]
+    assert list(capture_file.parse(capture_file.render(turn))) == [turn]
 
 
 @given(damaged_json([LESSON]).map(json.dumps) | damaged_bytes(json.dumps(LESSON).encode()).map(repr) | texts)
@@ -125,4 +124,4 @@ def test_a_damaged_transcript_gives_only_turns_that_can_be_kept(host, data):
         assert told.session.encode()
         assert told.ended.astimezone(UTC)
         if turn := redacted_turn(told):
-            assert [read.key for read in capture.parse(capture.render(turn).encode().decode())] == [turn.key]
+            assert [read.key for read in capture_file.parse(capture_file.render(turn).encode().decode())] == [turn.key]

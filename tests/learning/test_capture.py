@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memd.core.turns import Incident, Turn
 from memd.learning.capture import end_abandoned_turns
-from memd.store.pure import capture_file as capture
+from memd.store.pure import capture_file
 from memd.text.prompts import keepable
 from tests.embedded import everything_under
 from tests.harness import make_repo
@@ -25,7 +25,7 @@ def test_any_text_comes_back_from_its_file(prompt, answer, command):
     turn = Turn(
         "k", datetime(2030, 1, 1, tzinfo=UTC), prompt, answer, (Incident(command, 2, answer, (command,), prompt, 1),)
     )
-    assert list(capture.parse(capture.render(turn)[:-20] + capture.render(turn))) == [turn]
+    assert list(capture_file.parse(capture_file.render(turn)[:-20] + capture_file.render(turn))) == [turn]
 
 
 def test_a_turn_is_captured_once_with_its_signals_and_is_searchable(memd, repo, turn):

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from memd.stale import staleness as stale
+from memd.stale import staleness
 from tests.embedded import everything_under
 from tests.harness import git, put_memory
 
@@ -36,7 +36,7 @@ class Shop:
             self.memd.call("reindex", cwd=self.repo)
         context = self.memd.app.context
         with context.roots.borrow(context.roots.place(str(self.repo), "project")) as root:
-            stale.check(context, root)
+            staleness.check(context, root)
             self.entries = [entry.type for entry in root.journal.entries() if entry.type in ("stale", "fresh")]
             return {name: root.journal.usage(name).stale for name in root.journal.stale}
 

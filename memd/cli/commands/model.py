@@ -19,12 +19,12 @@ def pull(
     force: Annotated[bool, typer.Option("--force", help="Fetch it again.")] = False,
 ) -> None:
     """Fetch the model from Hugging Face into your cache folder."""
-    from memd.models import download as model_download
+    from memd.models import download
     from memd.store.config import load_settings
 
     settings = load_settings(Home.from_environment().config, os.environ).semantic
     name = name or settings.local_model
-    folder = model_download.pull(name, force=force, converting=lambda: note("Converting it to ONNX…"))
+    folder = download.pull(name, force=force, converting=lambda: note("Converting it to ONNX…"))
     say(f"The {name} model is in {folder}.")
     if settings.local_model != name:
         say(f"To choose it: memd config set semantic.local_model {name}")
