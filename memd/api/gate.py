@@ -11,7 +11,7 @@ from memd.api.method import Method, Result
 from memd.core import limits
 from memd.core.errors import FormatError, RefusedError
 from memd.core.memory import Scope
-from memd.core.tasks import Flag, MetricName, Outcome, Verdict
+from memd.core.tasks import Flag, GateVerdict, MetricName, TaskOutcome
 
 
 class GateMetric(Result):
@@ -21,7 +21,7 @@ class GateMetric(Result):
     baseline: float | None
     tolerance: float
     """How much worse it may be. For `active_seconds`, a share of the baseline's value."""
-    verdict: Verdict
+    verdict: GateVerdict
 
 
 class BaselineView(Result):
@@ -33,7 +33,7 @@ class BaselineView(Result):
 
 
 class Gate(Result):
-    verdict: Verdict
+    verdict: GateVerdict
     reason: str
     window_days: int
     tasks: int
@@ -100,7 +100,7 @@ class TaskView(Result):
     id: str
     started: datetime
     ended: datetime
-    outcome: Outcome | None
+    outcome: TaskOutcome | None
     """An imported task may lack this, and the figures below."""
     turns: int
     active_seconds: float | None

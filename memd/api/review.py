@@ -6,7 +6,7 @@ from memd.api.fields import ById, Id, MemoryKeys, MemoryView, Scoped, Text
 from memd.api.memories import EXAMPLE_CWD, Written
 from memd.api.method import Method, Result
 from memd.core.errors import NotFoundError, StorageError
-from memd.core.stored import Action
+from memd.core.stored import ReviewAction
 
 EXAMPLE_PENDING_ID = "squash-merges-7hd2mx"
 _BY_ID = {"id": EXAMPLE_PENDING_ID, "cwd": EXAMPLE_CWD}
@@ -14,7 +14,7 @@ _BY_ID = {"id": EXAMPLE_PENDING_ID, "cwd": EXAMPLE_CWD}
 
 class ReviewItem(Result):
     id: str
-    action: Action
+    action: ReviewAction
     """What approval does: `save` the memory, `forget` it, `share` it, or for a conflict (`resolve`) or a duplicate
     (`merge`) keep one of two. Rejecting those keeps both."""
     memory: MemoryView

@@ -10,7 +10,7 @@ from memd.api.method import Method, Params, Result
 from memd.core.errors import FormatError, NotFoundError, RefusedError
 from memd.core.memory import Scope
 
-Outcome = Literal["imported", "already_there", "skipped"]
+ImportOutcome = Literal["imported", "already_there", "skipped"]
 
 
 class ImportParams(Located):
@@ -28,7 +28,7 @@ class Line(Result):
     file: str
     kind: Literal["memory", "pending", "turn", "draft", "task", "baseline", "other"]
     what: str
-    outcome: Outcome
+    outcome: ImportOutcome
     reason: str
     id: str | None = None
     scope: Scope | None = None
@@ -40,7 +40,7 @@ class Report(Result):
     id: str | None
     """For `import.undo`. Null if nothing was changed."""
     formats: list[str]
-    counts: dict[Outcome, int]
+    counts: dict[ImportOutcome, int]
     records: list[Line]
     unmatched: list[str]
     """Projects, by hash or old path, that no known repository matches."""

@@ -82,16 +82,16 @@ CONSOLIDATE = Method(
 )
 
 
-class Happening(Result):
+class HistoryEvent(Result):
     at: datetime
     type: str
     session: str
     note: str
 
 
-class Story(Result):
+class History(Result):
     memory: MemoryView
-    events: list[Happening]
+    events: list[HistoryEvent]
     """The latest 200, oldest first."""
     protected: str | None
     """Why it never fades."""
@@ -104,7 +104,7 @@ WHY = Method(
     "why",
     "Where a memory came from, when it was shown, what changed it and when it will fade.",
     ById,
-    Story,
+    History,
     "read",
     {"id": EXAMPLE_ID, "cwd": EXAMPLE_CWD},
     (NotFoundError,),

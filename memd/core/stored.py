@@ -7,7 +7,7 @@ from typing import Literal
 
 from memd.core.memory import Memory
 
-Action = Literal["save", "forget", "share", "resolve", "merge"]
+ReviewAction = Literal["save", "forget", "share", "resolve", "merge"]
 PRIVATE = "private/"
 """Opens the name of a file in the private part of a project whose root is in its repository."""
 
@@ -36,7 +36,7 @@ class Pending:
     memory: Memory
     reason: str
     queued: datetime
-    action: Action = "save"
+    action: ReviewAction = "save"
     other: str = ""
     """The older memory, in a question about two."""
     expires: bool = True

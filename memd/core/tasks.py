@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-Outcome = Literal["success", "partial", "failed"]
-Verdict = Literal["pass", "regression", "unknown"]
+TaskOutcome = Literal["success", "partial", "failed"]
+GateVerdict = Literal["pass", "regression", "unknown"]
 Flag = Literal["poor", "old", "small"]
 MetricName = Literal["success", "active_seconds", "interruptions", "rework"]
 
@@ -17,7 +17,7 @@ class Task:
     id: str
     started: datetime
     ended: datetime
-    outcome: Outcome | None = None
+    outcome: TaskOutcome | None = None
     turns: int = 0
     active_seconds: float | None = None
     interruptions: int | None = None
@@ -81,7 +81,7 @@ class OpenTurn:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class TaskMetrics:
     """A task with what is needed to go on counting it, also after a restart."""
 
     task: Task

@@ -5,7 +5,7 @@ from datetime import datetime
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class UsageEvent:
     """One line of the usage journal. `store.pure.usage` says what each type does."""
 
     at: datetime

@@ -29,7 +29,6 @@ from memd.models.openai_api import EndpointEmbedder, EndpointModel
 from memd.recall.semantic import Semantic
 from memd.stale.git_history import GitHistory
 from memd.store.contacts import Contacts
-from memd.store.context import Context
 from memd.store.conversations import Conversations
 from memd.store.database import DamagedError
 from memd.store.faults import Faults
@@ -37,6 +36,7 @@ from memd.store.git import SystemGit
 from memd.store.git_checkout import GitCheckout
 from memd.store.roots import Roots
 from memd.store.spend import Spend
+from memd.store.store import Store
 from memd.store.version import check_format, stamp_format
 from memd.transfer.receipts import Receipts
 
@@ -60,7 +60,7 @@ class App:
         conversations = Conversations(home.state / "conversations", faults)
         spend = Spend(home.state / "spend.json")
         semantic = Semantic(home.index, self.settings, _embedder, clock, faults, spend)
-        self.context = Context(
+        self.store = Store(
             roots,
             self.settings,
             clock,
@@ -78,7 +78,7 @@ class App:
             daemon,
             _unique,
         )
-        self.background = Background(self.context)
+        self.background = Background(self.store)
 
         def stop(*_: object) -> admin.DaemonView:
             request_stop()
@@ -92,7 +92,7 @@ class App:
         (self._home.path / ATTEMPTS_FILE).unlink(missing_ok=True)
         self.background.start()
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(watch, self.context.roots, self.context.faults, stop)
+            tasks.start_soon(watch, self.store.roots, self.store.faults, stop)
             while not stop.is_set():
                 await to_thread.run_sync(self.background.tick)
                 with anyio.move_on_after(_UPKEEP_SECONDS):
@@ -100,21 +100,21 @@ class App:
 
     def close(self) -> None:
         self.background.stop()
-        capture.end_abandoned_turns(self.context, timedelta(0))
-        self.context.semantic.close()
-        self.context.roots.close()
+        capture.end_abandoned_turns(self.store, timedelta(0))
+        self.store.semantic.close()
+        self.store.roots.close()
 
-    def _bind(self, method: Method[P, R], service: Callable[[Context, P], R]) -> Binding:
+    def _bind(self, method: Method[P, R], service: Callable[[Store, P], R]) -> Binding:
         def handle(params: P) -> R:
             # Each of a request's two roots may turn out to need a new index.
             for _ in range(2):
                 try:
-                    return service(self.context, params)
+                    return service(self.store, params)
                 except DamagedError as damage:
-                    self.context.roots.rebuild(damage.path)
+                    self.store.roots.rebuild(damage.path)
                 finally:
                     self.background.after_request()
-            return service(self.context, params)
+            return service(self.store, params)
 
         return bind(method, handle)
 

@@ -11,10 +11,10 @@ from memd.learning import capture, learner, model_desk
 from memd.memories import tidying
 from memd.session import health
 from memd.stale import staleness
-from memd.store.context import Context
 from memd.store.database import DamagedError
 from memd.store.files import remove_leftovers
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.sync import versioning
 
 # The scheduler looks at every open root, so with no request it runs only at every fourth tick.
@@ -22,17 +22,17 @@ _RESTING_TICKS = 4
 
 
 class Background:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._tidied: date | None = None
         self._swept: set[str] = set()
         self._embedding = self._worker("embedding", self._embed)
         self._learning = self._worker("learning", self._learn)
-        self._asking = self._worker("asking", lambda: model_desk.ask_endpoint(context))
+        self._asking = self._worker("asking", lambda: model_desk.ask_endpoint(store))
         self._scheduler = self._worker("scheduler", self.tidy)
         self._workers = [self._embedding, self._learning, self._asking, self._scheduler]
         self._quiet_ticks = 0
-        context.learning.wake = self._learning.wake
+        store.learning.wake = self._learning.wake
 
     def start(self) -> None:
         for worker in self._workers:
@@ -43,8 +43,8 @@ class Background:
             worker.stop()
 
     def tick(self) -> None:
-        self._context.roots.release_unused()
-        with self._context.roots.all_open() as roots:
+        self._store.roots.release_unused()
+        with self._store.roots.all_open() as roots:
             for root in roots:
                 root.indexer.tick(len(roots))
                 root.index.database.drop_cache()
@@ -57,54 +57,54 @@ class Background:
 
     def after_request(self) -> None:
         self._quiet_ticks = 0
-        if self._context.settings().semantic.provider != "off":
+        if self._store.settings().semantic.provider != "off":
             self._embedding.wake()
 
     def tidy(self) -> bool:
         """Each day's work is done at the first chance on that day, so sleep and restarts only delay it."""
-        context, today = self._context, self._context.clock.now().date()
+        store, today = self._store, self._store.clock.now().date()
         if self._tidied != today:
-            retention.expire(context)
+            retention.expire(store)
             self._tidied, self._swept = today, set()
-        with context.roots.all_open() as roots:
+        with store.roots.all_open() as roots:
             for root in roots:
                 if root.indexer.is_busy or root.is_away:
                     continue
                 try:
                     root.parts.check()
                     self._tidy_root(root)
-                    context.faults.report("scheduler", None, str(root.folder.path))
+                    store.faults.report("scheduler", None, str(root.folder.path))
                 except FormatError:
                     continue  # The root's own fault says so.
                 except MemdError as error:
-                    context.faults.report("scheduler", error, str(root.folder.path))
-        health.write_status(context)
+                    store.faults.report("scheduler", error, str(root.folder.path))
+        health.write_status(store)
         return False
 
     def _tidy_root(self, root: Root) -> None:
-        staleness.check(self._context, root)
-        if root.place.id not in self._swept:
+        staleness.check(self._store, root)
+        if root.location.id not in self._swept:
             for part in root.parts.by_prefix.values():
                 remove_leftovers(part.path)
-            sweep.sweep_root(self._context, root)
+            sweep.sweep_root(self._store, root)
             # Someone's first day with a store is no time to question it.
             if len(root.journal.used_days) > 1:
-                tidying.compare_new(self._context, root)
-            self._swept.add(root.place.id)
-        versioning.tend(self._context, root)
+                tidying.compare_new(self._store, root)
+            self._swept.add(root.location.id)
+        versioning.tend(self._store, root)
 
     def _embed(self) -> bool:
-        if self._context.settings().semantic.provider == "off":
+        if self._store.settings().semantic.provider == "off":
             return False
-        roots = self._context.roots
+        roots = self._store.roots
         # The global root is opened so that the model is warm before the first prompt.
-        with roots.borrow(roots.place(None, "global"), wait=0), roots.all_open() as opened:
-            return sum(self._context.semantic.fill(root) for root in opened) > 0
+        with roots.borrow(roots.locate(None, "global"), wait=0), roots.all_open() as opened:
+            return sum(self._store.semantic.fill(root) for root in opened) > 0
 
     def _learn(self) -> bool:
-        capture.catch_up(self._context)
-        capture.end_abandoned_turns(self._context)
-        learner.learn_backlog(self._context)
+        capture.catch_up(self._store)
+        capture.end_abandoned_turns(self._store)
+        learner.learn_backlog(self._store)
         self._asking.wake()
         return False
 
@@ -113,7 +113,7 @@ class Background:
             try:
                 return step()
             except DamagedError as damage:
-                self._context.roots.rebuild(damage.path)
+                self._store.roots.rebuild(damage.path)
                 return False
 
-        return Worker(name, guarded, self._context.faults)
+        return Worker(name, guarded, self._store.faults)

@@ -21,20 +21,20 @@ from memd.metrics import gate
 from memd.recall import prompts
 from memd.session import events, health, hooks, overview, projects, tools
 from memd.skills import drafts, suggestions
-from memd.store.context import Context
+from memd.store.store import Store
 from memd.sync import syncing
 from memd.transfer import exporting, import_undo, importing
 
-Route = tuple[Method[Any, Any], Callable[[Context, Any], Any]]
+Route = tuple[Method[Any, Any], Callable[[Store, Any], Any]]
 
 
-def _route(method: Method[P, R], service: Callable[[Context, P], R]) -> Route:
+def _route(method: Method[P, R], service: Callable[[Store, P], R]) -> Route:
     """Only so that the type checker compares the two."""
     return method, service
 
 
-def _reindex(context: Context, params: admin.ReindexParams) -> admin.Reindexed:
-    outcome = projects.reindex(context, params)
+def _reindex(store: Store, params: admin.ReindexParams) -> admin.Reindexed:
+    outcome = projects.reindex(store, params)
     heap.release_freed_memory()
     return outcome
 
@@ -95,5 +95,5 @@ ROUTES = (
     _route(overview_api.SETTINGS_SET, overview.set_settings),
     _route(overview_api.MODELS, overview.models),
     _route(TOOLS_LIST, lambda *_: tool_list()),
-    _route(admin.PING, lambda context, _: context.daemon),
+    _route(admin.PING, lambda store, _: store.daemon),
 )

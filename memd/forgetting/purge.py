@@ -9,30 +9,30 @@ from memd.core.stored import Stored
 from memd.memories.manage import held, release
 from memd.stale import staleness
 from memd.store.captures import Captures
-from memd.store.context import Context
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
 from memd.sync import versioning
 
 
-def purge(context: Context, params: ById) -> Purged:
-    with context.roots.reading(params.cwd, params.scope) as roots:
+def purge(store: Store, params: ById) -> Purged:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             if (item := root.queue.get(params.id)) and not root.find(params.id):
                 with root.lock:
                     if item.action == "save":
-                        _erase_from_captures(context, root, item.memory)
+                        _erase_from_captures(store, root, item.memory)
                     root.queue.remove(params.id)
                 return Purged(id=params.id, removed=[str(root.queue.path(params.id))], in_git=False)
-    with held(context, params) as (root, stored):
-        in_git = versioning.is_in_git(context, root, stored)
-        purged = Purged(id=stored.memory.id, removed=erase(context, root, stored), in_git=in_git)
+    with held(store, params) as (root, stored):
+        in_git = versioning.is_in_git(store, root, stored)
+        purged = Purged(id=stored.memory.id, removed=erase(store, root, stored), in_git=in_git)
     # Outside the root's lock, which a conversation may be waiting for while it holds its own.
-    context.conversations.erase(purged.id)
+    store.conversations.erase(purged.id)
     return purged
 
 
-def erase(context: Context, root: Root, stored: Stored) -> list[str]:
+def erase(store: Store, root: Root, stored: Stored) -> list[str]:
     """Returns the files that it deleted."""
     memory_id = stored.memory.id
     # What it replaced would come back with its file gone. A team's memory may: only this person had replaced it.
@@ -44,9 +44,9 @@ def erase(context: Context, root: Root, stored: Stored) -> list[str]:
     removed = [str(root.delete(copy)) for copy in copies]
     release(root, memory_id)
     for copy in copies:
-        context.semantic.erase(root.journal.with_cues(copy.memory))
+        store.semantic.erase(root.journal.with_cues(copy.memory))
     _erase_state(root, stored.memory)
-    _erase_from_captures(context, root, quoted)
+    _erase_from_captures(store, root, quoted)
     root.index.database.scrub()
     return removed
 
@@ -70,18 +70,18 @@ def _erase_state(root: Root, memory: Memory) -> None:
         )
 
 
-def _erase_from_captures(context: Context, root: Root, memory: Memory) -> None:
+def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
     def scrubbed(text: str) -> str:
         for quotation in (*memory.evidence, memory.text):
             text = text.replace(quotation, "[purged]")
         return text
 
     # A global memory may have been learned in any project's conversation.
-    states = context.roots.state_folders() if root.scope == "global" else {root.place.id: root.state}
+    states = store.roots.state_folders() if root.scope == "global" else {root.location.id: root.state}
     for root_id, state in states.items():
-        captures = Captures(state, context.faults)
+        captures = Captures(state, store.faults)
         captures.rewrite_all(lambda turn: replace(turn, prompt=scrubbed(turn.prompt), answer=scrubbed(turn.answer)))
         for name in captures.names():
             with captures.watermark(name).changing() as watermark:
                 watermark.yields = [found for found in watermark.yields if found.id != memory.id]
-        discard_turn_index(context.roots.home.turn_index(root_id))
+        discard_turn_index(store.roots.home.turn_index(root_id))

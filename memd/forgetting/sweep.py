@@ -6,38 +6,38 @@ from datetime import datetime, timedelta
 from memd.api.upkeep import SweepParams, Swept
 from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Pending, Stored
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.forgetting import purge
 from memd.memories import sharing, waiting
 from memd.stale import staleness
-from memd.store.context import Context
 from memd.store.pure import lifecycle
 from memd.store.root import Root
 from memd.store.selection import Selection
-from memd.store.views import priority_of, renewed_at, state_of, term_of
+from memd.store.store import Store
+from memd.store.views import priority_of, renewed_at, state_of, time_to_live
 
 _BATCH = 200
 _MOST_OFFERS = 10
 
 
-def sweep(context: Context, params: SweepParams) -> Swept:
+def sweep(store: Store, params: SweepParams) -> Swept:
     if params.after_days and not params.dry_run:
         raise InvalidError("A forecast changes nothing.", "Pass `dry_run` with `after_days`.")
-    with context.roots.reading(params.cwd, params.scope) as roots:
-        results = [sweep_root(context, root, params.after_days, dry_run=params.dry_run) for root in roots]
+    with store.roots.reading(params.cwd, params.scope) as roots:
+        results = [sweep_root(store, root, params.after_days, dry_run=params.dry_run) for root in roots]
         for root in () if params.dry_run else roots:
-            staleness.check(context, root, thorough=True)
+            staleness.check(store, root, thorough=True)
     return Swept(
         **{step: [name for result in results for name in getattr(result, step)] for step in Swept.model_fields}
     )
 
 
-def sweep_root(context: Context, root: Root, after_days: int = 0, *, dry_run: bool = False) -> Swept:
-    rules, now = context.settings().forgetting, context.clock.now()
+def sweep_root(store: Store, root: Root, after_days: int = 0, *, dry_run: bool = False) -> Swept:
+    rules, now = store.settings().forgetting, store.clock.now()
     if not rules.enabled:
         return Swept(dormant=[], archived=[], deleted=[])
     tracked = root.tracked_files()
-    due, revisions = _due(context, root, tracked, after_days)
+    due, revisions = _due(store, root, tracked, after_days)
     if dry_run:
         return due
     done: dict[str, list[str]] = {}
@@ -51,21 +51,21 @@ def sweep_root(context: Context, root: Root, after_days: int = 0, *, dry_run: bo
                     for stored in filter(None, map(root.find, names[start : start + _BATCH]))
                     if revisions[stored.memory.id] == (stored.revision, renewed_at(root, stored))
                 ]
-                done[step] += _take_step(context, root, step, batch, tracked, now)
+                done[step] += _take_step(store, root, step, batch, tracked, now)
     if rules.delete_archived_days:
         _date_the_archived(root, tracked, now)
     _wake_the_protected(root, tracked, now)
     _offer_archiving(root, now)
-    sharing.offer(context, root)
-    waiting.trim(context, root)
+    sharing.offer(store, root)
+    waiting.trim(store, root)
     root.journal.compact(now - timedelta(days=rules.journal_days), lambda name: bool(root.index.named(name)))
     if any(done.values()):
-        context.faults.worked("scheduler")
+        store.faults.worked("scheduler")
     return Swept(**done)
 
 
-def _due(context: Context, root: Root, tracked: Set[str], after_days: int) -> tuple[Swept, dict[str, object]]:
-    rules, then = context.settings().forgetting, context.clock.now() + timedelta(days=after_days)
+def _due(store: Store, root: Root, tracked: Set[str], after_days: int) -> tuple[Swept, dict[str, object]]:
+    rules, then = store.settings().forgetting, store.clock.now() + timedelta(days=after_days)
     due, revisions, staying = Swept(dormant=[], archived=[], deleted=[]), dict[str, object](), []
     for stored in unprotected(root, tracked):
         memory, usage, state = stored.memory, root.journal.usage(stored.memory.id), state_of(root, stored)
@@ -77,7 +77,11 @@ def _due(context: Context, root: Root, tracked: Set[str], after_days: int) -> tu
                 due.deleted.append(memory.id)
         # A skill points to its memories, and would be flagged if they faded.
         elif state in ("active", "dormant") and not memory.skill:
-            fate = "archived" if memory.expires and memory.expires <= then else term_of(root, stored).after(after_days)
+            fate = (
+                "archived"
+                if memory.expires and memory.expires <= then
+                else time_to_live(root, stored).after(after_days)
+            )
             if fate == "archived":
                 due.archived.append(memory.id)
             elif state == "active" and fate == "dormant":
@@ -100,21 +104,21 @@ def unprotected(root: Root, tracked: Set[str]) -> Iterator[Stored]:
 
 
 def _take_step(
-    context: Context, root: Root, step: str, batch: Sequence[Stored], tracked: Set[str], now: datetime
+    store: Store, root: Root, step: str, batch: Sequence[Stored], tracked: Set[str], now: datetime
 ) -> list[str]:
     entries, done = [], []
     for stored in batch:
         name = stored.memory.id
         if step == "deleted":
-            purge.erase(context, root, stored)
+            purge.erase(store, root, stored)
         elif step == "archived" and stored.file not in tracked:
             try:
-                root.shelve(stored, archived=True)
-                entries.append(Entry(now, "archived", name))
+                root.set_archived(stored, archived=True)
+                entries.append(UsageEvent(now, "archived", name))
             except ConflictError:
-                entries.append(Entry(now, "hidden", name))
+                entries.append(UsageEvent(now, "hidden", name))
         else:
-            entries.append(Entry(now, "hidden" if step == "archived" else "dormant", name))
+            entries.append(UsageEvent(now, "hidden" if step == "archived" else "dormant", name))
         done.append(name)
     root.journal.append(entries)
     return done
@@ -123,7 +127,9 @@ def _take_step(
 def _date_the_archived(root: Root, tracked: Set[str], now: datetime) -> None:
     """A file may have reached the archive by hand, by import, or just before a crash."""
     archived = (stored.memory.id for stored in unprotected(root, tracked) if stored.archived)
-    root.journal.append([Entry(now, "archived", name) for name in archived if not root.journal.usage(name).archived_at])
+    root.journal.append(
+        [UsageEvent(now, "archived", name) for name in archived if not root.journal.usage(name).archived_at]
+    )
 
 
 def _wake_the_protected(root: Root, tracked: Set[str], now: datetime) -> None:
@@ -132,7 +138,7 @@ def _wake_the_protected(root: Root, tracked: Set[str], now: datetime) -> None:
         Selection(among=frozenset(root.journal.dormant | root.journal.hidden), automatic=False), _BATCH
     )
     root.journal.append(
-        [Entry(now, "revived", stored.memory.id) for stored in resting if root.protection(stored, tracked)]
+        [UsageEvent(now, "revived", stored.memory.id) for stored in resting if root.protection(stored, tracked)]
     )
 
 

@@ -18,9 +18,9 @@ from memd.memories.pure.appraisal import names_this_branch
 from memd.metrics.recording import record_event, record_missed_turn
 from memd.recall.retrieval import corpus_of
 from memd.store.captures import capture_name
-from memd.store.context import Context
-from memd.store.conversations import Live
-from memd.store.root import Place, Root
+from memd.store.conversations import OpenConversation
+from memd.store.root import Root, RootLocation
+from memd.store.store import Store
 from memd.store.turn_index import turn_index
 from memd.text.bm25 import query_weights
 from memd.text.prompts import clipped, keepable, own_words
@@ -38,23 +38,23 @@ _NOTE_LIFE = timedelta(hours=1)
 _ABANDONED = timedelta(minutes=10)
 
 
-def observe(context: Context, live: Live, params: EventParams) -> None:
+def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
     """Follow the turn, and capture it at its end. One that is interrupted is captured with no answer."""
-    record_event(context, live, params)
-    if params.subagent or not context.settings().capture.enabled:
+    record_event(store, live, params)
+    if params.subagent or not store.settings().capture.enabled:
         return
-    live.active = context.clock.now()
+    live.active = store.clock.now()
     if params.type == "prompt":
         said = own_words(params.text or "")
         # A second prompt under the same turn id steers the turn; any other begins a new one.
         if live.prompt is not None and params.id is not None and _turn_id(params.id) == live.turn_id:
             live.prompt = f"{live.prompt}\n\n{said}"
         else:
-            _end_turn(context, live)
+            _end_turn(store, live)
             live.prompt, live.turn_id, live.cwd, live.steps = said, _turn_id(params.id), params.cwd, []
         live.prompt = clipped(live.prompt, prompt_chars(live.prompt))
         # Asked now, as the agent may switch branches during the turn.
-        live.branch = _branch(context, params.cwd, live.prompt)
+        live.branch = _branch(store, params.cwd, live.prompt)
     elif params.type == "tool" and len(live.steps) < _MOST_STEPS:
         output = (params.output or "") if params.exit_code else ""
         step = Step(params.tool or "shell", params.command or "", params.path or "", params.exit_code, output)
@@ -62,9 +62,9 @@ def observe(context: Context, live: Live, params: EventParams) -> None:
     elif params.type == "model_error":
         key = _key(params.id or params.text or "", "error")
         error = keepable(params.text or "No reason was given.", _COMMAND_CHARS)
-        _store(context, params.session, live.state.host, params.cwd, Turn(key, context.clock.now(), model_error=error))
+        _keep(store, params.session, live.state.host, params.cwd, Turn(key, store.clock.now(), model_error=error))
     elif params.type in ("turn_end", "session_end"):
-        _end_turn(context, live, (params.text or "") if params.type == "turn_end" else "")
+        _end_turn(store, live, (params.text or "") if params.type == "turn_end" else "")
 
 
 def prompt_chars(prompt: str) -> int:
@@ -73,53 +73,53 @@ def prompt_chars(prompt: str) -> int:
     return limits.TEXT_CHARS if is_long and asks_to_remember(prompt[: limits.TEXT_CHARS]) else _TEXT_CHARS
 
 
-def end_abandoned_turns(context: Context, quiet: timedelta = _ABANDONED, session: str | None = None) -> None:
+def end_abandoned_turns(store: Store, quiet: timedelta = _ABANDONED, session: str | None = None) -> None:
     """Hosts say nothing when the user interrupts a turn and leaves, and a request in it must not be lost."""
-    for name in context.conversations.in_a_turn():
-        with context.conversations.named(name) as live:
-            due = live.active is not None and abs(context.clock.now() - live.active) >= quiet
+    for name in store.conversations.in_a_turn():
+        with store.conversations.named(name) as live:
+            due = live.active is not None and abs(store.clock.now() - live.active) >= quiet
             if due and session in (None, live.state.session) and asks_to_remember(live.prompt or ""):
-                _end_turn(context, live)
+                _end_turn(store, live)
 
 
-def switch(context: Context, params: CaptureParams) -> Capturing:
+def switch(store: Store, params: CaptureParams) -> Capturing:
     if params.enabled is not None:
-        context.roots.registry.update(context.roots.place(params.cwd, "project").id, capture=params.enabled)
-    return _switches(context, context.roots.places(params.cwd, None)[0], params.cwd)
+        store.roots.registry.update(store.roots.locate(params.cwd, "project").id, capture=params.enabled)
+    return _switches(store, store.roots.locations(params.cwd, None)[0], params.cwd)
 
 
-def is_wanted_in(context: Context, place: Place, cwd: str | None) -> bool:
-    switches = _switches(context, place, cwd)
+def is_wanted_in(store: Store, location: RootLocation, cwd: str | None) -> bool:
+    switches = _switches(store, location, cwd)
     return switches.project is not False and switches.folder
 
 
-def _switches(context: Context, place: Place, cwd: str | None) -> Capturing:
-    settings = context.settings().capture
+def _switches(store: Store, location: RootLocation, cwd: str | None) -> Capturing:
+    settings = store.settings().capture
     # A worktree may lie outside the folder that holds its project.
-    here = [Path(os.path.realpath(folder)) for folder in (cwd, place.project) if folder and settings.exclude]
+    here = [Path(os.path.realpath(folder)) for folder in (cwd, location.project) if folder and settings.exclude]
     excluded = [os.path.realpath(Path(folder).expanduser()) for folder in settings.exclude]
     return Capturing(
         everywhere=settings.enabled,
-        project=context.roots.registry.get(place.id).capture if place.project else None,
+        project=store.roots.registry.get(location.id).capture if location.project else None,
         folder=not any(folder.is_relative_to(top) for folder in here for top in excluded),
     )
 
 
-def _end_turn(context: Context, live: Live, answer: str = "") -> None:
+def _end_turn(store: Store, live: OpenConversation, answer: str = "") -> None:
     if live.prompt is not None:
-        told = HostTurn(live.turn_id, live.state.session, live.cwd, context.clock.now(), live.prompt, answer)
+        told = HostTurn(live.turn_id, live.state.session, live.cwd, store.clock.now(), live.prompt, answer)
         told, live.prompt, live.steps = replace(told, steps=tuple(live.steps)), None, []
-        _capture(context, live.state.host, told, live.branch)
+        _capture(store, live.state.host, told, live.branch)
 
 
-def _branch(context: Context, cwd: str | None, prompt: str) -> str:
-    return context.git.branch(Path(cwd)) if cwd and names_this_branch(prompt) else ""
+def _branch(store: Store, cwd: str | None, prompt: str) -> str:
+    return store.git.branch(Path(cwd)) if cwd and names_this_branch(prompt) else ""
 
 
-def _capture(context: Context, host: str, told: HostTurn, branch: str) -> None:
+def _capture(store: Store, host: str, told: HostTurn, branch: str) -> None:
     # With its prompt private or not a person's, the answer goes too.
     if turn := redacted_turn(told):
-        _store(context, told.session, host, told.cwd, replace(turn, branch=branch))
+        _keep(store, told.session, host, told.cwd, replace(turn, branch=branch))
 
 
 def redacted_turn(told: HostTurn) -> Turn | None:
@@ -132,19 +132,19 @@ def redacted_turn(told: HostTurn) -> Turn | None:
     return Turn(key, told.ended, prompt, answer, found, is_correction(prompt))
 
 
-def catch_up(context: Context) -> None:
+def catch_up(store: Store) -> None:
     """Read the turns that ended while no daemon answered."""
-    for missed in context.learning.missed.all():
+    for missed in store.learning.missed.all():
         ended = False
         try:
-            for told in read_turns(missed.host, missed.transcript) if context.settings().capture.enabled else ():
+            for told in read_turns(missed.host, missed.transcript) if store.settings().capture.enabled else ():
                 if told.ended >= missed.since - _NOTE_LAG:
-                    _capture(context, missed.host, told, _branch(context, told.cwd, told.prompt))
-                    record_missed_turn(context, told)
+                    _capture(store, missed.host, told, _branch(store, told.cwd, told.prompt))
+                    record_missed_turn(store, told)
                     ended |= told.ended >= missed.since
         except FormatError:
             pass
-        if ended or abs(context.clock.now() - missed.since) > _NOTE_LIFE:
+        if ended or abs(store.clock.now() - missed.since) > _NOTE_LIFE:
             missed.note.unlink(missing_ok=True)
 
 
@@ -165,22 +165,22 @@ def search_turns(root: Root, query: str, limit: int) -> list[FoundTurn]:
         ]
 
 
-def _store(context: Context, session: str, host: str, cwd: str | None, turn: Turn) -> None:
+def _keep(store: Store, session: str, host: str, cwd: str | None, turn: Turn) -> None:
     """A full disk is a fault, and no reason to fail the host's event."""
     session = mask(session)
-    if not is_wanted_in(context, place := context.roots.places(cwd, None)[0], cwd):
+    if not is_wanted_in(store, location := store.roots.locations(cwd, None)[0], cwd):
         return
     try:
-        with context.roots.borrow(place, wait=0) as root:
+        with store.roots.borrow(location, wait=0) as root:
             root.captures.append(session, host, turn)
             # Also for a repeat: the first delivery may have ended here in a crash.
-            if context.settings().learn.mode != "off":
-                context.learning.for_rules.add(root.place.id, capture_name(session))
-                context.learning.wake()
-        context.faults.report("capture", None)
-        context.faults.worked("capture")
+            if store.settings().learn.mode != "off":
+                store.learning.for_rules.add(root.location.id, capture_name(session))
+                store.learning.wake()
+        store.faults.report("capture", None)
+        store.faults.worked("capture")
     except StorageError as error:
-        context.faults.report("capture", error)
+        store.faults.report("capture", error)
 
 
 def _redacted(step: Step) -> Step:

@@ -18,8 +18,8 @@ from memd.learning.pure.rewording import is_reworded_in, is_said_again
 from memd.learning.pure.statements import Statement, instructions, statements
 from memd.memories import admission, neighbours
 from memd.memories.pure import appraisal
-from memd.store.context import Context
 from memd.store.root import Root
+from memd.store.store import Store
 
 _MOST_IN_A_CONVERSATION = 30
 _ASKED_CONFIDENCE = 0.9
@@ -30,7 +30,7 @@ _UNDOABLE = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class Proposal:
     memory: Memory
     scope: Scope
     asked_for: bool
@@ -39,34 +39,34 @@ class Candidate:
     """It is worded as a request, plain or doubtful, and so no cap applies."""
 
 
-def learn_backlog(context: Context) -> None:
-    for root_id, name in context.learning.for_rules.entries():
-        if place := context.roots.place_of(root_id):
-            with context.roots.borrow(place) as root:
-                learn(context, root, name)
+def learn_backlog(store: Store) -> None:
+    for root_id, name in store.learning.for_rules.entries():
+        if location := store.roots.location_of(root_id):
+            with store.roots.borrow(location) as root:
+                learn(store, root, name)
         else:
-            context.learning.for_rules.remove(root_id, name)
+            store.learning.for_rules.remove(root_id, name)
 
 
-def learn(context: Context, root: Root, name: str) -> None:
+def learn(store: Store, root: Root, name: str) -> None:
     """Read the turns past the watermark, which moves only once a turn's yield is on disk."""
-    state = context.learning
+    state = store.learning
     with state.lock:
-        document, settings = root.captures.watermark(name), context.settings()
+        document, settings = root.captures.watermark(name), store.settings()
         ruled = document.value.ruled
         turns = root.captures.turns(name, without=ruled)
         by_model = uses_model(settings, document.value.host)
         for turn in turns if settings.learn.mode != "off" else ():
             with document.changing() as watermark:
                 for candidate in candidates_in(root, name, turn, by_model=by_model):
-                    offer(context, root, watermark, candidate)
+                    offer(store, root, watermark, candidate)
                 if by_model and (turn.is_correction or any(incident.worked for incident in turn.incidents)):
-                    state.for_model.add(root.place.id, name)
+                    state.for_model.add(root.location.id, name)
                 watermark.ruled.append(turn.key)
-                context.faults.worked("learning")
-        state.for_rules.remove(root.place.id, name)
+                store.faults.worked("learning")
+        state.for_rules.remove(root.location.id, name)
         if root.captures.turns(name, without=[*ruled, *(turn.key for turn in turns)]):
-            state.for_rules.add(root.place.id, name)
+            state.for_rules.add(root.location.id, name)
 
 
 def uses_model(settings: Settings, host: str) -> bool:
@@ -74,15 +74,15 @@ def uses_model(settings: Settings, host: str) -> bool:
     return settings.model.provider == "endpoint" or (settings.model.provider == "host" and host == "dsh")
 
 
-def candidates(turn: Turn, *, by_model: bool) -> Iterator[Candidate]:
+def candidates(turn: Turn, *, by_model: bool) -> Iterator[Proposal]:
     for stated in statements(turn.prompt):
         yield _candidate(turn, stated)
     for incident in () if by_model else turn.incidents:
         if lesson := lesson_by_rule(incident):
-            yield Candidate(lesson, "project", False)
+            yield Proposal(lesson, "project", False)
 
 
-def candidates_in(root: Root, name: str, turn: Turn, *, by_model: bool) -> Iterator[Candidate]:
+def candidates_in(root: Root, name: str, turn: Turn, *, by_model: bool) -> Iterator[Proposal]:
     """Those of the turn itself, and its instructions that the user also gave in another conversation."""
     found = list(candidates(turn, by_model=by_model))
     yield from found
@@ -104,13 +104,13 @@ def _given_elsewhere(root: Root, name: str, turn: Turn, given: Statement) -> boo
     )
 
 
-def _candidate(turn: Turn, stated: Statement) -> Candidate:
+def _candidate(turn: Turn, stated: Statement) -> Proposal:
     memory = Memory("", stated.text, kind=stated.kind, evidence=(shorten(stated.quote, limits.ITEM_CHARS),))
     if stated.requested:
         memory = replace(memory, confidence=_ASKED_CONFIDENCE if stated.explicit else _DOUBTFUL_CONFIDENCE)
     if stated.on_this_branch and turn.branch:
         memory = replace(memory, branch=turn.branch)
-    return Candidate(memory, stated.scope, stated.explicit, stated.requested)
+    return Proposal(memory, stated.scope, stated.explicit, stated.requested)
 
 
 def evidence_of(memory: Memory) -> str:
@@ -118,7 +118,7 @@ def evidence_of(memory: Memory) -> str:
     return memory.evidence[-1] if memory.evidence else ""
 
 
-def reason_to_wait(settings: Settings, root: Root, candidate: Candidate) -> str | None:
+def reason_to_wait(settings: Settings, root: Root, candidate: Proposal) -> str | None:
     if candidate.scope == "project" and root.scope == "global":
         return "It was said outside any project, so approving makes it global."
     if settings.learn.mode == "review":
@@ -128,7 +128,7 @@ def reason_to_wait(settings: Settings, root: Root, candidate: Candidate) -> str 
     return "It may be a request to remember." if candidate.requested else "memd inferred it from a conversation."
 
 
-def offer(context: Context, root: Root, watermark: Watermark, candidate: Candidate) -> None:
+def offer(store: Store, root: Root, watermark: Watermark, candidate: Proposal) -> None:
     """Admit what a conversation in `root` yielded, or count why not."""
     draft = replace(
         candidate.memory, source="learned", origin=f"{watermark.host} conversation {watermark.session}".strip()
@@ -136,26 +136,26 @@ def offer(context: Context, root: Root, watermark: Watermark, candidate: Candida
     draft = replace(
         draft, priority=appraisal.priority(draft), confidence=draft.confidence or appraisal.confidence(draft)
     )
-    wait = reason_to_wait(context.settings(), root, candidate)
-    with context.conversations.open(watermark.session) as live:
+    wait = reason_to_wait(store.settings(), root, candidate)
+    with store.conversations.open(watermark.session) as live:
         writer = admission.Writer(
             wait, asked_for=candidate.asked_for, session=watermark.session, echoes=live.state.seen()
         )
         quotes = [quote.removesuffix("…").partition("\n")[0] for quote in draft.evidence]
         same_turn = [(name, prompt) for name, prompt in live.agent_saves if any(quote in prompt for quote in quotes)]
-    place = root.place if candidate.scope == "project" else context.roots.place(None, "global")
-    with context.roots.borrow(place) as target:
+    location = root.location if candidate.scope == "project" else store.roots.locate(None, "global")
+    with store.roots.borrow(location) as target:
         if not candidate.requested and len(watermark.yields) >= _MOST_IN_A_CONVERSATION:
-            return context.learning.count_drop("conversation_cap")
+            return store.learning.count_drop("conversation_cap")
         if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
-            return context.learning.count_drop("saved_by_agent")
+            return store.learning.count_drop("saved_by_agent")
         # Asking for it outright, later, is a change of mind.
         if (wait or not candidate.asked_for) and neighbours.was_rejected(target, draft):
-            return context.learning.count_drop("rejected_before")
+            return store.learning.count_drop("rejected_before")
         try:
-            found = _admitted(context, target, watermark, admission.screened_memory(context, draft), writer)
+            found = _admitted(store, target, watermark, admission.screened_memory(store, draft), writer)
         except (InvalidError, RefusedError, FormatError):
-            return context.learning.count_drop("refused")
+            return store.learning.count_drop("refused")
         if found.outcome == "saved" and found.id not in target.decisions.value.last_learned:
             with target.decisions.changing() as decisions:
                 decisions.unannounced.append(found.id)
@@ -178,27 +178,31 @@ def _says_it(saved: Stored | None, draft: Memory, prompt: str) -> bool:
     )
 
 
-def _admitted(context: Context, root: Root, watermark: Watermark, draft: Memory, writer: admission.Writer) -> Yield:
-    twin = neighbours.exact_twin(root, draft)
+def _admitted(store: Store, root: Root, watermark: Watermark, draft: Memory, writer: admission.Writer) -> Yield:
+    duplicate = neighbours.exact_duplicate(root, draft)
     # This conversation saved it, and a crash came before the watermark moved.
-    if twin and twin.memory.origin == draft.origin and all(each.id != twin.memory.id for each in watermark.yields):
-        return Yield(id=twin.memory.id, scope=root.scope, outcome="saved")
+    if (
+        duplicate
+        and duplicate.memory.origin == draft.origin
+        and all(each.id != duplicate.memory.id for each in watermark.yields)
+    ):
+        return Yield(id=duplicate.memory.id, scope=root.scope, outcome="saved")
     try:
-        written = admission.admit(context, root, draft, writer)
+        written = admission.admit(store, root, draft, writer)
     except StorageError as error:
         # The queue is in the home, so a read-only root need not hold up learning.
-        written = admission.admit(context, root, draft, replace(writer, wait_because=error.message))
+        written = admission.admit(store, root, draft, replace(writer, wait_because=error.message))
     found = Yield(id=written.id, scope=written.scope, outcome="saved")
     if written.outcome in ("queued", "reinforced"):
         found.outcome = written.outcome
     return found
 
 
-def yielded(context: Context, root: Root, watermark: Watermark) -> Iterator[Learned]:
+def yielded(store: Store, root: Root, watermark: Watermark) -> Iterator[Learned]:
     """What has been rejected or purged since is left out."""
     for found in watermark.yields:
-        with context.roots.borrow(
-            root.place if found.scope == root.scope else context.roots.place(None, "global")
+        with store.roots.borrow(
+            root.location if found.scope == root.scope else store.roots.locate(None, "global")
         ) as holder:
             if held := holder.find(found.id) or holder.queue.get(found.id):
                 yield Learned(

@@ -9,7 +9,7 @@ from memd.core.sentences import shorten
 from memd.learning.learning_state import Lease
 from memd.learning.model_tasks import next_task
 from memd.models.deadline import within
-from memd.store.context import Context
+from memd.store.store import Store
 from memd.text.tokens import count_tokens
 
 _REPLY_TOKENS = 2000
@@ -22,83 +22,81 @@ _CURE = (
 )
 
 
-def take(context: Context, params: TakeParams) -> Taken:
+def take(store: Store, params: TakeParams) -> Taken:
     if params.models is not None:
-        with context.learning.record.changing(durable=False) as record:
+        with store.learning.record.changing(durable=False) as record:
             record.host_models = params.models
-    lends = context.settings().model.provider == "host" and params.host == "dsh"
-    return Taken(job=_lease(context, None) if lends else None)
+    lends = store.settings().model.provider == "host" and params.host == "dsh"
+    return Taken(job=_lease(store, None) if lends else None)
 
 
-def give(context: Context, params: GiveParams) -> Given:
+def give(store: Store, params: GiveParams) -> Given:
     if params.abandoned:
-        return Given(accepted=_release(context, params.id) is not None)
+        return Given(accepted=_release(store, params.id) is not None)
     error = ModelError(f"The host's model failed: {shorten(params.error or 'no answer', 200)}", _CURE)
-    return Given(accepted=_settle(context, params.id, error if params.error or params.text is None else params.text))
+    return Given(accepted=_settle(store, params.id, error if params.error or params.text is None else params.text))
 
 
-def ask_endpoint(context: Context, only: Set[tuple[str, str]] | None = None) -> bool:
+def ask_endpoint(store: Store, only: Set[tuple[str, str]] | None = None) -> bool:
     """Do one job, if there is one and the endpoint is the provider."""
-    settings = context.settings().model
+    settings = store.settings().model
     if settings.provider != "endpoint":
         return False
-    with context.learning.calling:
-        if not (job := _lease(context, only)):
+    with store.learning.calling:
+        if not (job := _lease(store, only)):
             return False
-        model = context.make_model(settings)
+        model = store.make_model(settings)
         try:
             reply = within(job.seconds, "model.timeout", lambda: model.complete(job.model, job.system, job.prompt))
         except ModelError as error:
-            return _settle(context, job.id, error)
+            return _settle(store, job.id, error)
         # The service's own count includes thinking, which the text does not show.
         unseen = reply.tokens - count_tokens(job.system + job.prompt + reply.text)
-        context.spend.charge(context.clock.now().date(), _PURPOSE, max(0, unseen))
-        return _settle(context, job.id, reply.text)
+        store.spend.charge(store.clock.now().date(), _PURPOSE, max(0, unseen))
+        return _settle(store, job.id, reply.text)
 
 
-def check(context: Context) -> None:
+def check(store: Store) -> None:
     """Switched on with no model is a fault even before there is work, and switched off is none."""
-    state, settings = context.learning, context.settings()
-    if state.model_settings not in (None, settings.model) or not _is_on(context):
+    state, settings = store.learning, store.settings()
+    if state.model_settings not in (None, settings.model) or not _is_on(store):
         with state.record.changing(durable=False) as record:
             record.failures, record.not_before = 0, None
-        context.faults.report("model", None)
+        store.faults.report("model", None)
     state.model_settings = settings.model
     problem = None
-    if _is_on(context) and settings.model.provider == "endpoint" and not (settings.model.url and settings.model.model):
+    if _is_on(store) and settings.model.provider == "endpoint" and not (settings.model.url and settings.model.model):
         problem = ModelError("Learning by model is on, but no model is named.", "Set model.url and model.model.")
-    elif _is_on(context) and settings.model.provider == "host" and "dsh" not in context.contacts.last:
+    elif _is_on(store) and settings.model.provider == "host" and "dsh" not in store.contacts.last:
         problem = ModelError(
             "Learning is to use dsh's model, but dsh has not been heard from.", "Run `memd setup dsh`, then dsh."
         )
-    context.faults.report("model_setup", problem)
+    store.faults.report("model_setup", problem)
 
 
-def _is_on(context: Context) -> bool:
-    return context.settings().model.provider != "off" and context.settings().learn.mode != "off"
+def _is_on(store: Store) -> bool:
+    return store.settings().model.provider != "off" and store.settings().learn.mode != "off"
 
 
-def _lease(context: Context, only: Set[tuple[str, str]] | None) -> Job | None:
-    state, settings, now = context.learning, context.settings().model, context.clock.now()
+def _lease(store: Store, only: Set[tuple[str, str]] | None) -> Job | None:
+    state, settings, now = store.learning, store.settings().model, store.clock.now()
     with state.lock:
-        check(context)
+        check(store)
         if state.lease and now > state.lease.expires:
-            _settle(context, state.lease.id, ModelError("The host never answered a model request.", _CURE))
+            _settle(store, state.lease.id, ModelError("The host never answered a model request.", _CURE))
         not_before = state.record.value.not_before
         # A pause longer than the longest was set by a clock that has since jumped back.
         paused = not_before is not None and now < not_before <= now + _LONGEST_PAUSE
-        if state.lease or paused or not _is_on(context) or context.faults.has("model_setup"):
+        if state.lease or paused or not _is_on(store) or store.faults.has("model_setup"):
             return None
-        if not (task := next_task(context, only)):
+        if not (task := next_task(store, only)):
             return None
-        if not context.spend.charge(
-            now.date(), _PURPOSE, count_tokens(task.system + task.prompt), settings.daily_tokens
-        ):
+        if not store.spend.charge(now.date(), _PURPOSE, count_tokens(task.system + task.prompt), settings.daily_tokens):
             return None
         task.begin()
         is_fallback = bool(settings.fallback) and state.record.value.failures % 2 == 1
         state.lease = Lease(
-            context.unique(), now + timedelta(seconds=settings.timeout) + _LEASE_GRACE, is_fallback, task.finish
+            store.unique(), now + timedelta(seconds=settings.timeout) + _LEASE_GRACE, is_fallback, task.finish
         )
         return Job(
             id=state.lease.id,
@@ -110,21 +108,21 @@ def _lease(context: Context, only: Set[tuple[str, str]] | None) -> Job | None:
         )
 
 
-def _release(context: Context, job_id: str) -> Lease | None:
-    with context.learning.lock:
-        if (lease := context.learning.lease) and lease.id == job_id:
-            context.learning.lease = None
+def _release(store: Store, job_id: str) -> Lease | None:
+    with store.learning.lock:
+        if (lease := store.learning.lease) and lease.id == job_id:
+            store.learning.lease = None
             return lease
         return None
 
 
-def _settle(context: Context, job_id: str, outcome: str | ModelError) -> bool:
-    state, now = context.learning, context.clock.now()
+def _settle(store: Store, job_id: str, outcome: str | ModelError) -> bool:
+    state, now = store.learning, store.clock.now()
     with state.lock:
-        if not (lease := _release(context, job_id)):
+        if not (lease := _release(store, job_id)):
             return False
         if isinstance(outcome, str):
-            context.spend.charge(now.date(), _PURPOSE, count_tokens(outcome))
+            store.spend.charge(now.date(), _PURPOSE, count_tokens(outcome))
             if not lease.finish(outcome):
                 state.count_drop("unreadable_reply")
                 outcome = ModelError(
@@ -133,11 +131,11 @@ def _settle(context: Context, job_id: str, outcome: str | ModelError) -> bool:
         with state.record.changing() as record:
             if isinstance(outcome, str):
                 record.failures, record.not_before = 0, None
-                context.faults.report("model", None)
-                context.faults.worked("model")
+                store.faults.report("model", None)
+                store.faults.worked("model")
                 return True
             record.failures += 1
-            if lease.is_fallback or not context.settings().model.fallback:
+            if lease.is_fallback or not store.settings().model.fallback:
                 record.not_before = now + min(_FIRST_PAUSE * 2 ** min(record.failures - 1, 10), _LONGEST_PAUSE)
-                context.faults.report("model", outcome)
+                store.faults.report("model", outcome)
         return True

@@ -17,8 +17,8 @@ from memd.learning.pure.lessons import Evidence, Lesson, objection
 from memd.recall.personal_cues import add_cues
 from memd.recall.retrieval import Query, ranked
 from memd.skills.pure import skill_file
-from memd.store.context import Context
-from memd.store.root import Place
+from memd.store.root import RootLocation
+from memd.store.store import Store
 from memd.text.secrets import mask
 
 _NEAREST = 5
@@ -40,7 +40,7 @@ class Task:
 
 @dataclass(frozen=True, slots=True)
 class _Item:
-    place: Place
+    location: RootLocation
     name: str
     key: str
     attempts: int
@@ -48,41 +48,41 @@ class _Item:
     evidence: Evidence
 
 
-def next_task(context: Context, only: Set[tuple[str, str]] | None = None) -> Task | None:
+def next_task(store: Store, only: Set[tuple[str, str]] | None = None) -> Task | None:
     """The least tried incident, so that one which a model cannot answer holds up no other.
 
     A skill draft comes before, as a person is waiting for it, and cues come after.
     """
-    if task := _skill_task(context):
+    if task := _skill_task(store):
         return task
-    entries = [entry for entry in context.learning.for_model.entries() if only is None or entry in only]
-    items = [item for entry in entries[:_CONVERSATIONS_COMPARED] for item in _open_items(context, *entry)]
+    entries = [entry for entry in store.learning.for_model.entries() if only is None or entry in only]
+    items = [item for entry in entries[:_CONVERSATIONS_COMPARED] for item in _open_items(store, *entry)]
     if item := min(items, key=lambda each: each.attempts, default=None):
-        return _lesson_task(context, item)
-    return _cues_task(context) if only is None and context.settings().model.write_cues else None
+        return _lesson_task(store, item)
+    return _cues_task(store) if only is None and store.settings().model.write_cues else None
 
 
-def _open_items(context: Context, root_id: str, name: str) -> list[_Item]:
-    items, settings = [], context.settings()
-    if place := context.roots.place_of(root_id):
-        with context.roots.borrow(place) as root, root.captures.watermark(name).changing() as watermark:
+def _open_items(store: Store, root_id: str, name: str) -> list[_Item]:
+    items, settings = [], store.settings()
+    if location := store.roots.location_of(root_id):
+        with store.roots.borrow(location) as root, root.captures.watermark(name).changing() as watermark:
             turns = root.captures.turns(name) if learner.uses_model(settings, watermark.host) else []
             for turn, key, facts, evidence, by_rule in _incidents(turns):
                 if key in watermark.modelled:
                     continue
                 capped = watermark.model_calls >= settings.model.calls_per_conversation
-                too_late = context.clock.now() - turn.at > _INCIDENT_LIFE
+                too_late = store.clock.now() - turn.at > _INCIDENT_LIFE
                 # A model that does not work must not leave memd worse off than none.
                 if by_rule and (capped or too_late or watermark.attempts.get(key, 0) >= _TRIES_BEFORE_THE_RULE):
-                    learner.offer(context, root, watermark, learner.Candidate(by_rule, "project", False))
+                    learner.offer(store, root, watermark, learner.Proposal(by_rule, "project", False))
                     watermark.modelled.append(key)
                 elif capped or too_late:
-                    context.learning.count_drop("conversation_cap" if capped else "no_model_in_time")
+                    store.learning.count_drop("conversation_cap" if capped else "no_model_in_time")
                     watermark.modelled.append(key)
                 else:
-                    items.append(_Item(place, name, key, watermark.attempts.get(key, 0), facts, evidence))
+                    items.append(_Item(location, name, key, watermark.attempts.get(key, 0), facts, evidence))
     if not items:
-        context.learning.for_model.remove(root_id, name)
+        store.learning.for_model.remove(root_id, name)
     return items
 
 
@@ -108,28 +108,30 @@ def _incidents(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, object]
                 yield turn, f"{turn.key}/{number}", facts, evidence, lesson_by_rule(incident)
 
 
-def _lesson_task(context: Context, item: _Item) -> Task:
-    with context.roots.reading(str(item.place.project) if item.place.project else None, None, hurried=True) as roots:
-        hits = ranked(context, roots, Query([f"{item.evidence.problem}\n{item.evidence.fix}"], _NEAREST))
+def _lesson_task(store: Store, item: _Item) -> Task:
+    with store.roots.reading(
+        str(item.location.project) if item.location.project else None, None, short_wait=True
+    ) as roots:
+        hits = ranked(store, roots, Query([f"{item.evidence.problem}\n{item.evidence.fix}"], _NEAREST))
         known = [hit.stored.memory for hit in hits[:_NEAREST]]
 
     def begin() -> None:
-        with context.roots.borrow(item.place) as root, root.captures.watermark(item.name).changing() as watermark:
+        with store.roots.borrow(item.location) as root, root.captures.watermark(item.name).changing() as watermark:
             watermark.attempts[item.key] = item.attempts + 1
 
     facts = item.facts | {"known_memories": [shorten(memory.text, _EXCERPT_CHARS) for memory in known]}
-    return Task(model_prompts.LESSON_SYSTEM, model_prompts.as_input(facts), partial(_take_lesson, context, item), begin)
+    return Task(model_prompts.LESSON_SYSTEM, model_prompts.as_input(facts), partial(_take_lesson, store, item), begin)
 
 
-def _take_lesson(context: Context, item: _Item, reply: str) -> bool:
+def _take_lesson(store: Store, item: _Item, reply: str) -> bool:
     if (given := model_prompts.read_lessons(reply)) is None:
         return False
-    with context.roots.borrow(item.place) as root, root.captures.watermark(item.name).changing() as watermark:
+    with store.roots.borrow(item.location) as root, root.captures.watermark(item.name).changing() as watermark:
         kept = False
         for values in given:
             lesson = _lesson(values)
             if reason := "extra_lesson" if kept else objection(lesson, item.evidence) if lesson else "missing_fields":
-                context.learning.count_drop(reason)
+                store.learning.count_drop(reason)
             elif lesson:
                 quote = (shorten(lesson.quote, limits.ITEM_CHARS),)
                 memory = Memory(
@@ -141,7 +143,7 @@ def _take_lesson(context: Context, item: _Item, reply: str) -> bool:
                     commands=lesson.commands,
                     evidence=quote,
                 )
-                learner.offer(context, root, watermark, learner.Candidate(memory, "project", False))
+                learner.offer(store, root, watermark, learner.Proposal(memory, "project", False))
                 kept = True
         watermark.modelled.append(item.key)
         watermark.attempts.pop(item.key, None)
@@ -157,8 +159,8 @@ def _lesson(values: dict[str, Any]) -> Lesson | None:
     return Lesson(text.strip(), quote, cues, commands, paths, values.get("durable") is not False)
 
 
-def _skill_task(context: Context) -> Task | None:
-    with context.roots.all_open() as roots:
+def _skill_task(store: Store) -> Task | None:
+    with store.roots.all_open() as roots:
         for root in roots:
             for name, draft in root.skills.value.drafts.items():
                 if draft.author == "awaiting_model":
@@ -167,13 +169,13 @@ def _skill_task(context: Context) -> Task | None:
                         for stored in filter(None, map(root.find, draft.members))
                     ]
                     prompt = model_prompts.as_input({"name": name, "memories": texts})
-                    return Task(skill_file.MODEL_SYSTEM, prompt, partial(_take_skill, context, root.place, name))
+                    return Task(skill_file.MODEL_SYSTEM, prompt, partial(_take_skill, store, root.location, name))
     return None
 
 
-def _take_skill(context: Context, place: Place, name: str, reply: str) -> bool:
+def _take_skill(store: Store, location: RootLocation, name: str, reply: str) -> bool:
     written = model_prompts.read_skill(reply)
-    with context.roots.borrow(place) as root, root.skills.changing() as book:
+    with store.roots.borrow(location) as root, root.skills.changing() as book:
         if (draft := book.drafts.get(name)) and draft.author == "awaiting_model":
             draft.author, draft.why = "template", "The model's answer was of no use, so it was made from a template."
             if written:
@@ -185,19 +187,19 @@ def _take_skill(context: Context, place: Place, name: str, reply: str) -> bool:
     return written is not None
 
 
-def _cues_task(context: Context) -> Task | None:
-    with context.roots.all_open() as roots:
+def _cues_task(store: Store) -> Task | None:
+    with store.roots.all_open() as roots:
         for root in roots:
             if memories := {str(n): stored.memory for n, stored in enumerate(root.index.uncued(_CUED_AT_ONCE), 1)}:
                 texts = {n: shorten(f"{m.title}\n{m.text}".strip(), _EXCERPT_CHARS) for n, m in memories.items()}
-                finish = partial(_take_cues, context, root.place, memories)
+                finish = partial(_take_cues, store, root.location, memories)
                 return Task(model_prompts.CUES_SYSTEM, model_prompts.as_input(texts), finish)
     return None
 
 
-def _take_cues(context: Context, place: Place, memories: dict[str, Memory], reply: str) -> bool:
+def _take_cues(store: Store, location: RootLocation, memories: dict[str, Memory], reply: str) -> bool:
     if (cues := model_prompts.read_cues(reply, list(memories))) is None:
         return False
-    with context.roots.borrow(place) as root:
-        add_cues(context, root, {memories[number].id: given for number, given in cues.items()})
+    with store.roots.borrow(location) as root:
+        add_cues(store, root, {memories[number].id: given for number, given in cues.items()})
     return True

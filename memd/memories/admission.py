@@ -13,21 +13,21 @@ from memd.core.errors import InvalidError, NotFoundError, RefusedError
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.stored import Pending, Stored
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.memories import neighbours, parts, waiting
 from memd.memories.neighbours import Neighbour
 from memd.memories.pure import appraisal
 from memd.recall.personal_cues import add_cues
 from memd.recall.retrieval import current_version
-from memd.store.context import Context
 from memd.store.pure import memory_file
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import view
 from memd.text import memory_text
 from memd.text.private_text import without_private
 from memd.text.prompts import own_words
 
-Outcome = Literal["created", "reinforced", "superseded", "queued"]
+WriteOutcome = Literal["created", "reinforced", "superseded", "queued"]
 
 _NEIGHBOURS_NAMED = 3
 _HISTORY_KEPT = 20
@@ -49,22 +49,22 @@ class Writer:
     """The keys of the memories that the writer was shown. Saying one back is no fresh statement."""
 
 
-def write(context: Context, params: WriteParams, agent: Writer | None = None) -> Written:
+def write(store: Store, params: WriteParams, agent: Writer | None = None) -> Written:
     given = {name: value for name, value in given_keys(params).items() if value is not None}
-    values, masked = screened(context, {"text": own_words(params.text, notices=False), "source": "agent"} | given)
+    values, masked = screened(store, {"text": own_words(params.text, notices=False), "source": "agent"} | given)
     draft = Memory(id="", supersedes=(params.supersedes,) if params.supersedes else (), **values)
     draft = replace(draft, priority=params.priority or appraisal.priority(draft))
     if params.confidence is None:
         draft = replace(draft, confidence=appraisal.confidence(draft))
-    place = context.roots.place(params.cwd, params.scope or ("project" if params.cwd else "global"))
-    if params.cwd and place.project and params.branch is None and appraisal.names_this_branch(draft.text):
-        draft = replace(draft, branch=context.git.branch(Path(params.cwd)))
-    with context.roots.borrow(place) as root:
-        wait = _reason_to_wait(context, root, draft, by_agent=agent is not None)
+    location = store.roots.locate(params.cwd, params.scope or ("project" if params.cwd else "global"))
+    if params.cwd and location.project and params.branch is None and appraisal.names_this_branch(draft.text):
+        draft = replace(draft, branch=store.git.branch(Path(params.cwd)))
+    with store.roots.borrow(location) as root:
+        wait = _reason_to_wait(store, root, draft, by_agent=agent is not None)
         if agent and wait and neighbours.was_rejected(root, draft):
             raise RefusedError("The user has turned this memory down before.", "They can save it with `memd remember`.")
         writer = agent or Writer(is_person=draft.source == "user", shared=params.shared)
-        written = admit(context, root, draft, replace(writer, wait_because=wait))
+        written = admit(store, root, draft, replace(writer, wait_because=wait))
     return written.model_copy(update={"masked": masked})
 
 
@@ -77,11 +77,11 @@ def given_keys(params: MemoryKeys) -> dict[str, Any]:
     }
 
 
-def screened(context: Context, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def screened(store: Store, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The values without private text and secrets, and the kinds of those. Raises if they must not be saved."""
     public = {name: _public(value) for name, value in values.items()}
     kinds = memory_text.secret_kinds(public)
-    if kinds and context.settings().privacy.on_secret == "refuse":
+    if kinds and store.settings().privacy.on_secret == "refuse":
         raise RefusedError(f"The memory holds a secret ({', '.join(kinds)}).", "Say where it is kept instead.")
     clean = {name: memory_text.masked_value(value) for name, value in public.items()}
     kinds += ["private"] if public != values else []
@@ -101,76 +101,76 @@ def _public(value: object) -> object:
     return without_private(value) if isinstance(value, str) else value
 
 
-def screened_memory(context: Context, draft: Memory) -> Memory:
+def screened_memory(store: Store, draft: Memory) -> Memory:
     values = {
         field.name: getattr(draft, field.name) for field in fields(draft) if field.name not in ("id", "supersedes")
     }
-    return replace(draft, **screened(context, values)[0])
+    return replace(draft, **screened(store, values)[0])
 
 
-def admit(context: Context, root: Root, draft: Memory, writer: Writer) -> Written:
+def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
     """Save a screened draft, merge it or queue it. A draft with no id is given one."""
-    now = context.clock.now().replace(microsecond=0)
+    now = store.clock.now().replace(microsecond=0)
     with root.lock:
         shared = writer.shared and root.folder.in_repository
         root.parts.locate(root.parts.prefix(shared=shared))[0].check()
         draft = replace(draft, created=draft.created or now, supersedes=_replaced(root, draft))
         if not draft.id:
-            draft = replace(draft, id=memory_text.readable_id(draft.shown_title, context.unique()))
+            draft = replace(draft, id=memory_text.readable_id(draft.shown_title, store.unique()))
         near = neighbours.nearest(root, draft)
-        twin = neighbours.exact_twin(root, draft) or _restated(root, near, draft)
-        if twin and draft.supersedes and root.is_shared(twin) and not shared:
-            twin = None  # Noting the replacement in the twin would change the team's file.
-        near = [each for each in near if not twin or each.stored.memory.id != twin.memory.id]
+        duplicate = neighbours.exact_duplicate(root, draft) or _restated(root, near, draft)
+        if duplicate and draft.supersedes and root.is_shared(duplicate) and not shared:
+            duplicate = None  # Noting the replacement in the twin would change the team's file.
+        near = [each for each in near if not duplicate or each.stored.memory.id != duplicate.memory.id]
         similar = [view(root, each.stored, score=each.similarity) for each in near[:_NEIGHBOURS_NAMED]]
 
-        def answer(memory_id: str, path: Path, outcome: Outcome) -> Written:
+        def answer(memory_id: str, path: Path, outcome: WriteOutcome) -> Written:
             where: dict[str, Any] = {"path": str(path), "scope": root.scope, "shared": shared}
             return Written(id=memory_id, outcome=outcome, similar=similar, masked=[], **where)
 
-        if writer.wait_because and (draft.supersedes or not twin or _pins(draft, twin)):
+        if writer.wait_because and (draft.supersedes or not duplicate or _pins(draft, duplicate)):
             memory_file.render(draft)  # Raises now what approving would.
             pending = Pending(draft, writer.wait_because, now, shared=shared, expires=not writer.asked_for)
-            item = waiting.enqueue(context, root, pending, writer.session)
+            item = waiting.enqueue(store, root, pending, writer.session)
             return answer(item.id, root.queue.path(item.id), "queued")
         private = parts.private_among(root, draft.supersedes) if shared else []
         named = replace(draft, supersedes=tuple(old for old in draft.supersedes if old not in private))
-        if twin:
-            twin = _reinforce(context, root, twin, named, writer, now)
-            memory_id, path, shared = twin.memory.id, root.parts.path(twin.file), root.is_shared(twin)
+        if duplicate:
+            duplicate = _reinforce(store, root, duplicate, named, writer, now)
+            memory_id, path, shared = duplicate.memory.id, root.parts.path(duplicate.file), root.is_shared(duplicate)
         else:
             if shared:
-                parts.make_own(context, root)
+                parts.make_own(store, root)
             # First, as an entry with no file is harmless, and a file with no entry looks like someone else's.
-            root.journal.append([Entry(now, "created", draft.id, writer.session, draft.source)])
+            root.journal.append([UsageEvent(now, "created", draft.id, writer.session, draft.source)])
             memory_id, path = draft.id, root.add(named, shared=shared)
             for each in near:
                 if each.relation != "distinct" and each.stored.memory.id not in draft.supersedes:
                     waiting.ask_which(root, draft, each.stored.memory, each.relation, now)
         for old in private:
             root.archive(old)
-        root.journal.append([Entry(now, "superseded", old, note=memory_id) for old in draft.supersedes])
-        return answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if twin else "created")
+        root.journal.append([UsageEvent(now, "superseded", old, note=memory_id) for old in draft.supersedes])
+        return answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if duplicate else "created")
 
 
-def admit_as_it_is(context: Context, root: Root, file: str, data: bytes, *, shared: bool) -> None:
+def admit_as_it_is(store: Store, root: Root, file: str, data: bytes, *, shared: bool) -> None:
     """For an import's screened records. An import only proposes merges, and does that afterwards for all of them."""
     if shared:
-        parts.make_own(context, root)
+        parts.make_own(store, root)
     root.add_file(file, data, shared=shared)
 
 
-def _pins(draft: Memory, twin: Stored) -> bool:
-    return draft.priority == "P0" and twin.memory.priority != "P0"
+def _pins(draft: Memory, duplicate: Stored) -> bool:
+    return draft.priority == "P0" and duplicate.memory.priority != "P0"
 
 
-def _reason_to_wait(context: Context, root: Root, draft: Memory, *, by_agent: bool) -> str | None:
+def _reason_to_wait(store: Store, root: Root, draft: Memory, *, by_agent: bool) -> str | None:
     if by_agent and draft.priority == "P0":
         return "An agent asked for P0, which is in every conversation."
     replaced = filter(None, map(root.find, _replaced(root, draft))) if by_agent else ()
     if any(root.protection(old) for old in replaced):
         return "An agent asked to replace a protected memory."
-    if context.settings().learn.mode == "review" and draft.source != "user":
+    if store.settings().learn.mode == "review" and draft.source != "user":
         return "Review mode is on."
     return None
 
@@ -194,26 +194,28 @@ def _restated(root: Root, near: list[Neighbour], draft: Memory) -> Stored | None
     return next((stored for stored in restated if root.find(stored.memory.id) == stored), None)
 
 
-def _reinforce(context: Context, root: Root, twin: Stored, draft: Memory, writer: Writer, now: datetime) -> Stored:
-    if writer.shared and root.folder.in_repository and not root.is_shared(twin) and not writer.wait_because:
-        parts.make_shared(context, root, twin)
-        twin = root.find(twin.memory.id) or twin
-    kept = twin.memory
-    echo = f"{root.place.id}/{kept.id}" in writer.echoes
+def _reinforce(store: Store, root: Root, duplicate: Stored, draft: Memory, writer: Writer, now: datetime) -> Stored:
+    if writer.shared and root.folder.in_repository and not root.is_shared(duplicate) and not writer.wait_because:
+        parts.make_shared(store, root, duplicate)
+        duplicate = root.find(duplicate.memory.id) or duplicate
+    kept = duplicate.memory
+    echo = f"{root.location.id}/{kept.id}" in writer.echoes
     wording = "" if memory_text.fingerprint(kept) == memory_text.fingerprint(draft) else draft.text
     changes = memory_text.additions(kept, draft)
     if wording and not echo and not any(wording[:100] in line for line in kept.history):
         line = shorten(f"{now:%Y-%m-%d} restated: {' '.join(wording.split())}", limits.ITEM_CHARS)
         changes["history"] = (*kept.history, line)[-_HISTORY_KEPT:]
-    if root.is_shared(twin) and not writer.shared:
+    if root.is_shared(duplicate) and not writer.shared:
         # What a conversation adds to the team's memory stays with this person.
         changes = {}
         if draft.cues and not writer.wait_because:
-            add_cues(context, root, {kept.id: draft.cues})
-    elif writer.wait_because or (not writer.is_person and root.protection(twin)):
+            add_cues(store, root, {kept.id: draft.cues})
+    elif writer.wait_because or (not writer.is_person and root.protection(duplicate)):
         changes = {name: value for name, value in changes.items() if name == "supersedes"}
     if changes:
-        root.edit(twin, changes)
+        root.edit(duplicate, changes)
     if not echo:
-        root.journal.append([Entry(now, "reinforced", kept.id, writer.session, shorten(wording, limits.ITEM_CHARS))])
-    return twin
+        root.journal.append(
+            [UsageEvent(now, "reinforced", kept.id, writer.session, shorten(wording, limits.ITEM_CHARS))]
+        )
+    return duplicate

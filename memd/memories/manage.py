@@ -8,13 +8,13 @@ from memd.api.fields import ById, MemoryView
 from memd.api.memories import EditParams, GetParams, Listed, ListParams
 from memd.core.errors import ConflictError, InvalidError, NotFoundError
 from memd.core.stored import Stored
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.memories.admission import given_keys, screened
 from memd.recall.injection import record_use
 from memd.recall.personal_cues import keep_request
 from memd.recall.retrieval import Hit
-from memd.store.context import Context
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import pending_view, view
 
 _IDS_SUGGESTED = 3
@@ -28,9 +28,9 @@ def unknown(memory_id: str, roots: Sequence[Root] = ()) -> NotFoundError:
 
 
 @contextmanager
-def held(context: Context, params: ById) -> Iterator[tuple[Root, Stored]]:
+def held(store: Store, params: ById) -> Iterator[tuple[Root, Stored]]:
     """The memory that a change is for, with its root locked."""
-    with context.roots.reading(params.cwd, params.scope) as roots:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         holders = [root for root in roots if root.find(params.id)]
         if len(holders) > 1:
             raise InvalidError(f"Both the project and the global root have {params.id!r}.", "Name the scope.")
@@ -42,23 +42,23 @@ def held(context: Context, params: ById) -> Iterator[tuple[Root, Stored]]:
             yield holders[0], _found(holders[0], params.id)
 
 
-def get(context: Context, params: GetParams) -> MemoryView:
-    with context.roots.reading(params.cwd, params.scope) as roots:
+def get(store: Store, params: GetParams) -> MemoryView:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             if stored := root.find(params.id):
                 if params.session:
-                    record_use(context, [Hit(root, stored)], "fetched", params.session)
-                    keep_request(context, root, stored.memory.id, params.session, only_searched=True)
+                    record_use(store, [Hit(root, stored)], "fetched", params.session)
+                    keep_request(store, root, stored.memory.id, params.session, only_searched=True)
                 return view(root, stored, params.detail)
             if item := root.queue.get(params.id):
                 return pending_view(root, item, params.detail)
         raise unknown(params.id, roots)
 
 
-def list_memories(context: Context, params: ListParams) -> Listed:
+def list_memories(store: Store, params: ListParams) -> Listed:
     memories: list[MemoryView] = []
     total = 0
-    with context.roots.reading(params.cwd, params.scope) as roots:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             count, page = _page(root, params, params.limit - len(memories), max(0, params.offset - total))
             memories += page
@@ -81,35 +81,35 @@ def _page(root: Root, params: ListParams, limit: int, offset: int) -> tuple[int,
     return root.index.count(selection), [view(root, stored, params.detail) for stored in page]
 
 
-def edit(context: Context, params: EditParams) -> MemoryView:
+def edit(store: Store, params: EditParams) -> MemoryView:
     text = {"text": params.text} if "text" in params.model_fields_set else {}
-    changes, _ = screened(context, given_keys(params) | text)
-    now = context.clock.now().replace(microsecond=0)
-    with held(context, params) as (root, stored):
+    changes, _ = screened(store, given_keys(params) | text)
+    now = store.clock.now().replace(microsecond=0)
+    with held(store, params) as (root, stored):
         if params.revision not in (None, stored.revision):
             raise ConflictError(f"{params.id!r} has changed since it was read.", "Read it again, then repeat the edit.")
         changes = {name: value for name, value in changes.items() if value != getattr(stored.memory, name)}
         if changes:
             root.edit(stored, {"updated": now} | changes)
-            root.journal.append([Entry(now, "edited", stored.memory.id, note=", ".join(changes))])
+            root.journal.append([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
         return view(root, _found(root, params.id))
 
 
-def forget(context: Context, params: ById) -> MemoryView:
-    with held(context, params) as (root, stored):
+def forget(store: Store, params: ById) -> MemoryView:
+    with held(store, params) as (root, stored):
         if root.archive(stored.memory.id):
-            root.journal.append([Entry(context.clock.now(), "forgotten", stored.memory.id)])
+            root.journal.append([UsageEvent(store.clock.now(), "forgotten", stored.memory.id)])
         root.queue.remove(stored.memory.id)
         return view(root, _found(root, params.id))
 
 
-def restore(context: Context, params: ById) -> MemoryView:
-    with held(context, params) as (root, stored):
+def restore(store: Store, params: ById) -> MemoryView:
+    with held(store, params) as (root, stored):
         if stored.archived:
-            root.shelve(stored, archived=False)
+            root.set_archived(stored, archived=False)
         release(root, stored.memory.id)
         root.queue.remove(stored.memory.id)
-        root.journal.append([Entry(context.clock.now(), "restored", stored.memory.id)])
+        root.journal.append([UsageEvent(store.clock.now(), "restored", stored.memory.id)])
         return view(root, _found(root, params.id))
 
 

@@ -48,7 +48,7 @@ def nearest(root: Root, draft: Memory) -> list[Neighbour]:
     ]
 
 
-def exact_twin(root: Root, draft: Memory) -> Stored | None:
+def exact_duplicate(root: Root, draft: Memory) -> Stored | None:
     wanted = memory_text.fingerprint(draft)
     for indexed in root.index.repeated(wanted):
         stored = root.find(indexed.memory.id)
@@ -58,7 +58,7 @@ def exact_twin(root: Root, draft: Memory) -> Stored | None:
     return None
 
 
-def waiting_twin(root: Root, draft: Memory) -> Pending | None:
+def waiting_duplicate(root: Root, draft: Memory) -> Pending | None:
     for item in root.queue.items():
         waiting = item.memory
         alike = (waiting.priority, waiting.supersedes, waiting.branch) == (

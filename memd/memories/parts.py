@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from memd.core.errors import ConflictError
 from memd.core.stored import Stored
-from memd.core.usage import Entry
-from memd.store.context import Context
+from memd.core.usage import UsageEvent
 from memd.store.pure import memory_file
 from memd.store.pure.sharing import without_quotations
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.text.secrets import mask
 
 
@@ -28,33 +28,33 @@ def shared_content(root: Root, stored: Stored) -> bytes:
     return mask(memory_file.edit(root.content(stored), changes).decode()).encode()
 
 
-def make_shared(context: Context, root: Root, stored: Stored) -> None:
+def make_shared(store: Store, root: Root, stored: Stored) -> None:
     data = shared_content(root, stored)
     for old in private_among(root, stored.memory.supersedes):
         root.archive(old)
-    keep_evidence(context, root, stored)
-    make_own(context, root)
-    _move(context, root, stored, data, shared=True)
+    keep_evidence(store, root, stored)
+    make_own(store, root)
+    _move(store, root, stored, data, shared=True)
 
 
-def make_private(context: Context, root: Root, stored: Stored) -> None:
+def make_private(store: Store, root: Root, stored: Stored) -> None:
     evidence = tuple(dict.fromkeys((*stored.memory.evidence, *root.journal.usage(stored.memory.id).evidence)))
-    _move(context, root, stored, memory_file.edit(root.content(stored), {"evidence": evidence}), shared=False)
+    _move(store, root, stored, memory_file.edit(root.content(stored), {"evidence": evidence}), shared=False)
 
 
-def keep_evidence(context: Context, root: Root, stored: Stored) -> None:
+def keep_evidence(store: Store, root: Root, stored: Stored) -> None:
     """In this person's state, where `why` shows it and purge finds it."""
-    now = context.clock.now()
-    root.journal.append([Entry(now, "quoted", stored.memory.id, note=quote) for quote in stored.memory.evidence])
+    now = store.clock.now()
+    root.journal.append([UsageEvent(now, "quoted", stored.memory.id, note=quote) for quote in stored.memory.evidence])
 
 
-def make_own(context: Context, root: Root) -> None:
+def make_own(store: Store, root: Root) -> None:
     """A shared part that this person begins is trusted, whatever git says of it later."""
     if root.folder.in_repository and not root.folder.status(""):
-        context.roots.registry.update(root.place.id, trusted=True)
+        store.roots.registry.update(root.location.id, trusted=True)
 
 
-def _move(context: Context, root: Root, stored: Stored, data: bytes, *, shared: bool) -> None:
+def _move(store: Store, root: Root, stored: Stored, data: bytes, *, shared: bool) -> None:
     """Written before it is deleted: a crash in between leaves two copies, and repeating the move finishes it."""
     name = root.parts.locate(stored.file)[1]
     try:
@@ -63,4 +63,4 @@ def _move(context: Context, root: Root, stored: Stored, data: bytes, *, shared: 
         if root.parts.read(root.parts.prefix(shared=shared) + name)[0] != data:
             raise
     root.delete(stored)
-    root.journal.append([Entry(context.clock.now(), "shared" if shared else "unshared", stored.memory.id)])
+    root.journal.append([UsageEvent(store.clock.now(), "shared" if shared else "unshared", stored.memory.id)])

@@ -12,41 +12,41 @@ from memd.api.sharing import ShareParams
 from memd.core.errors import InvalidError, NotFoundError
 from memd.core.memory import Memory
 from memd.core.stored import Pending
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.memories import admission, manage, neighbours, parts, sharing, waiting
-from memd.store.context import Context
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import pending_view, view
 from memd.text.memory_text import additions
 
 
-def list_waiting(context: Context, params: Scoped) -> Waiting:
-    with context.roots.reading(params.cwd, params.scope) as roots:
+def list_waiting(store: Store, params: Scoped) -> Waiting:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
-            sharing.offer(context, root)
-            waiting.trim(context, root)
+            sharing.offer(store, root)
+            waiting.trim(store, root)
         return Waiting(items=[_item(root, item) for root in roots for item in waiting.ranked(root)])
 
 
-def approve(context: Context, params: ApproveParams) -> Written:
-    with _held(context, params) as (root, item):
+def approve(store: Store, params: ApproveParams) -> Written:
+    with _held(store, params) as (root, item):
         if item.action == "save":
-            written = _save(context, root, item, params)
+            written = _save(store, root, item, params)
         elif item.action == "forget":
-            gone = manage.forget(context, ById(id=item.memory.id, cwd=params.cwd, scope=root.scope))
+            gone = manage.forget(store, ById(id=item.memory.id, cwd=params.cwd, scope=root.scope))
             written = _done(gone, "archived")
         elif item.action == "share":
             asked = ShareParams(id=item.memory.id, cwd=params.cwd, scope=root.scope, revision=params.revision)
-            written = _done(sharing.share(context, asked), "shared")
+            written = _done(sharing.share(store, asked), "shared")
         else:
-            written = _keep_one(context, root, item, params.keep or item.memory.id)
+            written = _keep_one(store, root, item, params.keep or item.memory.id)
         # Removed last: after a crash between the two steps, approving again changes nothing.
         root.queue.remove(item.id)
         return written
 
 
-def reject(context: Context, params: ById) -> ReviewItem:
-    with _held(context, params) as (root, item):
+def reject(store: Store, params: ById) -> ReviewItem:
+    with _held(store, params) as (root, item):
         if item.action == "save":
             neighbours.remember_rejection(root, item.memory)
         elif item.action == "share":
@@ -59,7 +59,7 @@ def reject(context: Context, params: ById) -> ReviewItem:
         return _item(root, item)
 
 
-def _save(context: Context, root: Root, item: Pending, params: ApproveParams) -> Written:
+def _save(store: Store, root: Root, item: Pending, params: ApproveParams) -> Written:
     given: dict[str, Any] = admission.given_keys(params) | {"text": params.text}
     draft = replace(item.memory, **{name: value for name, value in given.items() if value is not None})
     # What it was to replace may have been purged while it waited.
@@ -69,7 +69,7 @@ def _save(context: Context, root: Root, item: Pending, params: ApproveParams) ->
     # Words of a private memory that it is merged with are not the user's to publish unseen.
     shared = item.shared and not parts.private_among(root, filter(None, [params.merge_into]))
     writer = admission.Writer(is_person=True, shared=shared)
-    return admission.admit(context, root, admission.screened_memory(context, draft), writer)
+    return admission.admit(store, root, admission.screened_memory(store, draft), writer)
 
 
 def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memory:
@@ -84,7 +84,7 @@ def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memo
     )
 
 
-def _keep_one(context: Context, root: Root, item: Pending, keep: str) -> Written:
+def _keep_one(store: Store, root: Root, item: Pending, keep: str) -> Written:
     if keep not in (item.memory.id, item.other):
         raise InvalidError(f"`keep` must be {item.memory.id} or {item.other}.")
     dropped = item.other if keep == item.memory.id else item.memory.id
@@ -97,7 +97,7 @@ def _keep_one(context: Context, root: Root, item: Pending, keep: str) -> Written
         root.archive(dropped)
     else:
         root.edit(kept, changes)
-    root.journal.append([Entry(context.clock.now(), "superseded", dropped, note=keep)])
+    root.journal.append([UsageEvent(store.clock.now(), "superseded", dropped, note=keep)])
     return _done(view(root, kept), "superseded")
 
 
@@ -107,8 +107,8 @@ def _done(memory: MemoryView, outcome: Literal["archived", "shared", "superseded
 
 
 @contextmanager
-def _held(context: Context, params: ById) -> Iterator[tuple[Root, Pending]]:
-    with context.roots.reading(params.cwd, params.scope) as roots:
+def _held(store: Store, params: ById) -> Iterator[tuple[Root, Pending]]:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             with root.lock:
                 if item := root.queue.get(params.id):

@@ -7,9 +7,9 @@ from memd.api.sharing import Cleaned, CleanParams, Shared, ShareParams, Unshared
 from memd.core.errors import ConflictError, RefusedError
 from memd.core.stored import Pending, Stored
 from memd.memories import manage, parts
-from memd.store.context import Context
 from memd.store.pure.sharing import has_helped, quotes_a_conversation, without_quotations
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import state_of, view
 from memd.sync import versioning
 
@@ -18,8 +18,8 @@ _PAGE = 500
 _OFFER = "It has helped in several conversations, and only you have it."
 
 
-def share(context: Context, params: ShareParams) -> Shared:
-    with manage.held(context, params) as (root, found):
+def share(store: Store, params: ShareParams) -> Shared:
+    with manage.held(store, params) as (root, found):
         _require_two_parts(root)
         stored = _copy(root, found, shared=False)
         if params.revision not in (None, stored.revision):
@@ -30,35 +30,35 @@ def share(context: Context, params: ShareParams) -> Shared:
         is_shared = root.is_shared(stored)
         content = root.content(stored) if is_shared else parts.shared_content(root, stored)
         if not params.dry_run and not is_shared:
-            parts.make_shared(context, root, stored)
-            root.queue.remove(_offer(context, stored).id)
+            parts.make_shared(store, root, stored)
+            root.queue.remove(_offer(store, stored).id)
         memory = view(root, root.find(params.id) or stored)
         return Shared(**dict(memory), target=str(target), content=content.decode("utf-8-sig"))
 
 
-def unshare(context: Context, params: ById) -> Unshared:
-    with manage.held(context, params) as (root, found):
+def unshare(store: Store, params: ById) -> Unshared:
+    with manage.held(store, params) as (root, found):
         _require_two_parts(root)
         stored = _copy(root, found, shared=True)
-        in_git = versioning.is_in_git(context, root, stored)
+        in_git = versioning.is_in_git(store, root, stored)
         if root.is_shared(stored):
-            parts.make_private(context, root, stored)
+            parts.make_private(store, root, stored)
         decline(root, stored.memory.id)
         return Unshared(**dict(view(root, root.find(params.id) or stored)), in_git=in_git)
 
 
-def clean(context: Context, params: CleanParams) -> Cleaned:
-    with context.roots.reading(params.cwd, "project") as [root]:
+def clean(store: Store, params: CleanParams) -> Cleaned:
+    with store.roots.reading(params.cwd, "project") as [root]:
         root.indexer.finish(rebuild=False)
         with root.lock:
             quoting = [stored for stored in _all_shared(root) if quotes_a_conversation(stored.memory)]
             for stored in quoting:
-                parts.keep_evidence(context, root, stored)
+                parts.keep_evidence(store, root, stored)
                 root.edit(stored, without_quotations(stored.memory))
         return Cleaned(files=[str(root.parts.path(stored.file)) for stored in quoting])
 
 
-def offer(context: Context, root: Root) -> None:
+def offer(store: Store, root: Root) -> None:
     """A few at a time, so that the queue stays readable."""
     if not root.folder.in_repository:
         return
@@ -74,7 +74,7 @@ def offer(context: Context, root: Root) -> None:
             root.queue.remove(offered.pop(name).id)
         for name in sorted(root.journal.used - offered.keys()):
             if len(offered) < _MOST_OFFERS and (stored := candidate(name)):
-                offered[name] = _offer(context, stored)
+                offered[name] = _offer(store, stored)
                 root.queue.put(offered[name])
 
 
@@ -83,8 +83,8 @@ def decline(root: Root, memory_id: str) -> None:
         decisions.kept_private = list(dict.fromkeys([*decisions.kept_private, memory_id]))
 
 
-def _offer(context: Context, stored: Stored) -> Pending:
-    return Pending(stored.memory, _OFFER, context.clock.now(), "share")
+def _offer(store: Store, stored: Stored) -> Pending:
+    return Pending(stored.memory, _OFFER, store.clock.now(), "share")
 
 
 def _require_two_parts(root: Root) -> None:

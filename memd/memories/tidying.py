@@ -9,13 +9,13 @@ from memd.api.upkeep import Consolidated, ForgetManyParams, Selected
 from memd.core import limits
 from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Stored
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.memories import neighbours, waiting
 from memd.memories.pure.relations import relate_memories
 from memd.recall.retrieval import Query, ranked
-from memd.store.context import Context
 from memd.store.pure import lifecycle
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import renewed_at, view
 
 _PAGE = 100
@@ -23,33 +23,33 @@ _MOST_QUESTIONS = 30
 _PROGRESS = "consolidated"
 
 
-def forget_many(context: Context, params: ForgetManyParams) -> Selected:
+def forget_many(store: Store, params: ForgetManyParams) -> Selected:
     if not (params.query or "").strip() and params.unused_days is None:
         raise InvalidError("Nothing is selected.", "Give a query, a number of unused days, or both.")
-    now = context.clock.now()
-    with context.roots.reading(params.cwd, params.scope) as roots, (root := roots[0]).lock:
+    now = store.clock.now()
+    with store.roots.reading(params.cwd, params.scope) as roots, (root := roots[0]).lock:
         tracked, chosen = root.tracked_files(), []
-        for stored in _matching(context, root, params.query):
+        for stored in _matching(store, root, params.query):
             unused = params.unused_days is None or now - renewed_at(root, stored) >= timedelta(days=params.unused_days)
             if unused and (params.protected or not root.protection(stored, tracked)):
                 chosen.append(stored)
             if len(chosen) == limits.RESULTS:
                 break
-        listed = "\n".join([root.place.id, *sorted(f"{stored.file} {stored.revision}" for stored in chosen)])
+        listed = "\n".join([root.location.id, *sorted(f"{stored.file} {stored.revision}" for stored in chosen)])
         token = hashlib.blake2b(listed.encode(), digest_size=6).hexdigest()
         if params.confirm not in (None, token):
             raise ConflictError("The selection has changed since the dry run.", "Look at it again.")
         memories = [view(root, stored, "summary") for stored in chosen]
         for stored in chosen if params.confirm else ():
-            root.shelve(stored, archived=True)
-            root.journal.append([Entry(now, "forgotten", stored.memory.id)])
+            root.set_archived(stored, archived=True)
+            root.journal.append([UsageEvent(now, "forgotten", stored.memory.id)])
         return Selected(memories=memories, token=token, archived=params.confirm is not None)
 
 
-def _matching(context: Context, root: Root, query: str | None) -> Iterator[Stored]:
+def _matching(store: Store, root: Root, query: str | None) -> Iterator[Stored]:
     if query and query.strip():
-        hits = ranked(context, [root], Query([query[: limits.TEXT_CHARS]], limits.RESULTS))
-        yield from (hit.stored for hit in hits if hit.score.value >= context.settings().recall.min_score)
+        hits = ranked(store, [root], Query([query[: limits.TEXT_CHARS]], limits.RESULTS))
+        yield from (hit.stored for hit in hits if hit.score.value >= store.settings().recall.min_score)
         return
     last = 0
     while page := root.index.after(last, _PAGE):
@@ -57,21 +57,21 @@ def _matching(context: Context, root: Root, query: str | None) -> Iterator[Store
         yield from (stored for stored in page.values() if not stored.retired)
 
 
-def consolidate(context: Context, params: Scoped) -> Consolidated:
+def consolidate(store: Store, params: Scoped) -> Consolidated:
     proposed: list[str] = []
-    with context.roots.reading(params.cwd, params.scope) as roots:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             before = {item.id for item in root.queue.items()}
-            while compare_new(context, root):
+            while compare_new(store, root):
                 pass
             proposed += [item.id for item in root.queue.items() if item.id not in before]
         return Consolidated(proposed=proposed, more=any(map(_has_enough_questions, roots)))
 
 
-def compare_new(context: Context, root: Root) -> bool:
+def compare_new(store: Store, root: Root) -> bool:
     """Compare one page of the memories not yet compared with their neighbours. True if there may be more."""
-    waiting.trim(context, root)
-    page, now = root.index.after(root.index.progress(_PROGRESS), _PAGE), context.clock.now()
+    waiting.trim(store, root)
+    page, now = root.index.after(root.index.progress(_PROGRESS), _PAGE), store.clock.now()
     reached = None
     for row, stored in page.items():
         if _has_enough_questions(root):

@@ -7,9 +7,9 @@ from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.memories import neighbours
 from memd.memories.pure.relations import Relation
-from memd.store.context import Context
 from memd.store.pure.usage import GAIN
 from memd.store.root import Root
+from memd.store.store import Store
 
 _QUESTIONS: dict[Relation, str] = {
     "restates": "It seems to say the same as {}.",
@@ -17,19 +17,21 @@ _QUESTIONS: dict[Relation, str] = {
 }
 
 
-def enqueue(context: Context, root: Root, item: Pending, session: str) -> Pending:
+def enqueue(store: Store, root: Root, item: Pending, session: str) -> Pending:
     """What waits already, and is said again in another conversation, moves up instead."""
-    if twin := neighbours.waiting_twin(root, item.memory):
-        if twin.expires and not item.expires:
-            root.queue.put(twin := replace(twin, expires=False))
-        if not session or twin.memory.origin == item.memory.origin:
-            return twin
-        raised = round(1 - (1 - twin.memory.stated_confidence) * (1 - GAIN), 3)
+    if duplicate := neighbours.waiting_duplicate(root, item.memory):
+        if duplicate.expires and not item.expires:
+            root.queue.put(duplicate := replace(duplicate, expires=False))
+        if not session or duplicate.memory.origin == item.memory.origin:
+            return duplicate
+        raised = round(1 - (1 - duplicate.memory.stated_confidence) * (1 - GAIN), 3)
         item = replace(
-            twin, memory=replace(twin.memory, confidence=raised, origin=item.memory.origin), queued=item.queued
+            duplicate,
+            memory=replace(duplicate.memory, confidence=raised, origin=item.memory.origin),
+            queued=item.queued,
         )
     root.queue.put(item)
-    trim(context, root)
+    trim(store, root)
     return item
 
 
@@ -42,13 +44,13 @@ def ranked(root: Root) -> list[Pending]:
     return sorted(root.queue.items(), key=worth, reverse=True)
 
 
-def trim(context: Context, root: Root) -> None:
-    settings, now = context.settings().learn, context.clock.now()
+def trim(store: Store, root: Root) -> None:
+    settings, now = store.settings().learn, store.clock.now()
     with root.lock:
         for position, item in enumerate(filter(_is_learned, ranked(root))):
             if position >= settings.queue_size or now - item.queued > timedelta(days=settings.queue_days):
                 root.queue.remove(item.id)
-                context.learning.count_drop("queue_full" if position >= settings.queue_size else "queue_expired")
+                store.learning.count_drop("queue_full" if position >= settings.queue_size else "queue_expired")
         for item in root.queue.items():
             if item.other and not (root.is_live(item.memory.id) and root.is_live(item.other)):
                 root.queue.remove(item.id)

@@ -21,21 +21,21 @@ from memd.core.tasks import Baseline, Figures, Task
 from memd.metrics.pure.baseline_file import BASELINE_FILE, manual_tasks
 from memd.metrics.pure.regression import after_baseline, compare, figures_of, flags_of, verdict_of
 from memd.metrics.tasks import add_baseline, expire_tasks, latest_baseline, tasks_since
-from memd.store.context import Context
-from memd.store.root import Place, Root
+from memd.store.root import Root, RootLocation
+from memd.store.store import Store
 from memd.text.secrets import mask
 
 # Longer than the longest window.
 _KEPT = timedelta(days=400)
 
 
-def gate_of(context: Context, root: Root) -> Gate:
-    settings, now = context.settings().gate, context.clock.now()
+def gate_of(store: Store, root: Root) -> Gate:
+    settings, now = store.settings().gate, store.clock.now()
     try:
         baseline, unreadable = latest_baseline(root.state), ""
     except FormatError as error:
         baseline, unreadable = None, str(error)
-    window = figures_of(after_baseline(_recent(context, root), baseline))
+    window = figures_of(after_baseline(_recent(store, root), baseline))
     verdict, reason = verdict_of(window, baseline, settings, now)
     compared = compare(window, baseline.figures if baseline else Figures(), settings)
     return Gate(
@@ -45,23 +45,23 @@ def gate_of(context: Context, root: Root) -> Gate:
         tasks=window.tasks,
         min_tasks=settings.min_tasks,
         metrics=[GateMetric(**asdict(each)) for each in compared],
-        baseline=_baseline_view(context, baseline) if baseline else None,
+        baseline=_baseline_view(store, baseline) if baseline else None,
     )
 
 
-def freeze(context: Context, params: FreezeParams) -> Gate:
-    with context.roots.borrow(_place(context, params), wait=0) as root:
-        if not (tasks := _recent(context, root)):
+def freeze(store: Store, params: FreezeParams) -> Gate:
+    with store.roots.borrow(_location(store, params), wait=0) as root:
+        if not (tasks := _recent(store, root)):
             raise RefusedError(
-                f"No task was recorded here in the last {context.settings().gate.window_days} days.",
+                f"No task was recorded here in the last {store.settings().gate.window_days} days.",
                 "Work with an agent here first, then freeze.",
             )
-        add_baseline(root.state, Baseline(context.clock.now(), mask(params.reason), figures_of(tasks)))
-        return gate_of(context, root)
+        add_baseline(root.state, Baseline(store.clock.now(), mask(params.reason), figures_of(tasks)))
+        return gate_of(store, root)
 
 
-def baseline_tasks(context: Context, params: OneRoot) -> ManualTasks:
-    with context.roots.borrow(_place(context, params), wait=0) as root:
+def baseline_tasks(store: Store, params: OneRoot) -> ManualTasks:
+    with store.roots.borrow(_location(store, params), wait=0) as root:
         root.parts.check()
         path = str(root.parts.path(file := baseline_file(root)))
         try:
@@ -82,9 +82,9 @@ def baseline_file(root: Root) -> str:
     return next(filter(root.parts.status, files), BASELINE_FILE)
 
 
-def list_tasks(context: Context, params: TasksParams) -> Tasks:
-    with context.roots.borrow(_place(context, params), wait=0) as root:
-        tasks = _recent(context, root, params.days)
+def list_tasks(store: Store, params: TasksParams) -> Tasks:
+    with store.roots.borrow(_location(store, params), wait=0) as root:
+        tasks = _recent(store, root, params.days)
     return Tasks(tasks=[TaskView(**asdict(task)) for task in tasks[-params.limit :]], total=len(tasks))
 
 
@@ -93,14 +93,14 @@ def expire(state_folder: Path, now: datetime) -> None:
     expire_tasks(state_folder, now - _KEPT)
 
 
-def _place(context: Context, params: OneRoot) -> Place:
-    return context.roots.places(params.cwd, params.scope)[0]
+def _location(store: Store, params: OneRoot) -> RootLocation:
+    return store.roots.locations(params.cwd, params.scope)[0]
 
 
-def _recent(context: Context, root: Root, days: int | None = None) -> list[Task]:
-    return tasks_since(root.state, context.clock.now() - timedelta(days=days or context.settings().gate.window_days))
+def _recent(store: Store, root: Root, days: int | None = None) -> list[Task]:
+    return tasks_since(root.state, store.clock.now() - timedelta(days=days or store.settings().gate.window_days))
 
 
-def _baseline_view(context: Context, baseline: Baseline) -> BaselineView:
-    flags = flags_of(baseline, context.settings().gate, context.clock.now())
+def _baseline_view(store: Store, baseline: Baseline) -> BaselineView:
+    flags = flags_of(baseline, store.settings().gate, store.clock.now())
     return BaselineView(frozen=baseline.frozen, reason=mask(baseline.reason), tasks=baseline.figures.tasks, flags=flags)

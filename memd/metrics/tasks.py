@@ -10,21 +10,21 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from memd.core.errors import FormatError
-from memd.core.tasks import Baseline, Tally, Task
+from memd.core.tasks import Baseline, Task, TaskMetrics
 from memd.store.files import storage_errors, write_atomically
 
-_TALLY = TypeAdapter(Tally)
+_TALLY = TypeAdapter(TaskMetrics)
 _BASELINE = TypeAdapter(Baseline)
 
 
-def load_tally(state: Path, task_id: str) -> Tally | None:
+def load_metrics(state: Path, task_id: str) -> TaskMetrics | None:
     return _read(task_path(state, task_id))
 
 
-def save_tally(state: Path, tally: Tally) -> None:
+def save_metrics(state: Path, metrics: TaskMetrics) -> None:
     """The file is dated as its task is, so that a window is found without reading a year of files."""
-    path, latest = task_path(state, tally.task.id), _latest(tally).timestamp()
-    write_atomically(path, _TALLY.dump_json(tally, exclude_defaults=True), private=True, durable=False)
+    path, latest = task_path(state, metrics.task.id), _latest(metrics).timestamp()
+    write_atomically(path, _TALLY.dump_json(metrics, exclude_defaults=True), private=True, durable=False)
     with storage_errors(path):
         os.utime(path, (latest, latest))
 
@@ -33,8 +33,8 @@ def add_tasks(state: Path, tasks: Iterable[Task]) -> int:
     """Add finished tasks, with dates that carry a time zone. A known id is left alone. Returns how many were new."""
     added = 0
     for task in tasks:
-        if load_tally(state, task.id) is None:
-            save_tally(state, Tally(task))
+        if load_metrics(state, task.id) is None:
+            save_metrics(state, TaskMetrics(task))
             added += 1
     return added
 
@@ -45,16 +45,16 @@ def tasks_since(state: Path, since: datetime) -> list[Task]:
     for path in (state / "tasks").glob("*.json"):
         with suppress(FileNotFoundError):
             # Some file systems round a file's time by up to two seconds.
-            tally = _read(path) if path.stat().st_mtime + 2 >= since.timestamp() else None
-            if tally and tally.task.ended >= since and (tally.task.turns or not tally.turn):
-                tasks.append(tally.task)
+            metrics = _read(path) if path.stat().st_mtime + 2 >= since.timestamp() else None
+            if metrics and metrics.task.ended >= since and (metrics.task.turns or not metrics.turn):
+                tasks.append(metrics.task)
     return sorted(tasks, key=lambda task: (task.ended, task.id))
 
 
 def expire_tasks(state: Path, before: datetime) -> None:
     for path in (state / "tasks").glob("*.json"):
         with storage_errors(path):
-            if (tally := _read(path)) is None or _latest(tally) < before:
+            if (metrics := _read(path)) is None or _latest(metrics) < before:
                 path.unlink(missing_ok=True)
 
 
@@ -86,11 +86,11 @@ def task_path(state: Path, task_id: str) -> Path:
     return state / "tasks" / f"{hashlib.blake2b(task_id.encode(), digest_size=12).hexdigest()}.json"
 
 
-def _latest(tally: Tally) -> datetime:
-    return max(tally.task.ended, tally.turn.last_active) if tally.turn else tally.task.ended
+def _latest(metrics: TaskMetrics) -> datetime:
+    return max(metrics.task.ended, metrics.turn.last_active) if metrics.turn else metrics.task.ended
 
 
-def _read(path: Path) -> Tally | None:
+def _read(path: Path) -> TaskMetrics | None:
     """A file that a power cut left empty costs one task."""
     try:
         return _TALLY.validate_json(path.read_bytes())

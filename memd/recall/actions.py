@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memd.api.events import EventParams
-from memd.recall.injection import Occasion, key_of
-from memd.recall.prompts import Judged, with_rivals
+from memd.recall.injection import RecallContext, key_of
+from memd.recall.prompts import GatedHits, with_conflicts
 from memd.recall.pure import ranking
 from memd.recall.retrieval import Hit, Query, current_version, ranked
 from memd.store.views import state_of
@@ -21,36 +21,36 @@ _FAILURE_MIN_SCORE = 0.54
 _MOST_ARGUMENTS = 50
 
 
-def for_action(occasion: Occasion, params: EventParams) -> Judged:
+def for_action(context: RecallContext, params: EventParams) -> GatedHits:
     commands = simple_commands(params.command or "")
     acting = [command for command in commands if command[0] not in LOOKING]
     arguments = [word for command in acting for word in command[1:] if _may_be_path(word)][:_MOST_ARGUMENTS]
-    paths = [_relative(occasion, path) for path in filter(None, [params.path, *arguments])]
-    hits = _naming(occasion, Action(commands, paths))
+    paths = [_relative(context, path) for path in filter(None, [params.path, *arguments])]
+    hits = _naming(context, Action(commands, paths))
     if params.exit_code and params.output and (acting or not commands):
-        hits = _describing(occasion, params.output) + hits
+        hits = _describing(context, params.output) + hits
     unique = list({key_of(hit): hit for hit in hits}.values())
-    return with_rivals(occasion, Judged(unique, ["passed"] * len(unique)))
+    return with_conflicts(context, GatedHits(unique, ["passed"] * len(unique)))
 
 
 def _may_be_path(word: str) -> bool:
     return ("/" in word or "." in word) and not word.startswith("-") and "://" not in word and len(word.split()) == 1
 
 
-def _relative(occasion: Occasion, path: str) -> str:
+def _relative(context: RecallContext, path: str) -> str:
     """Relative to the checkout, so that the folders above it match nothing."""
-    whole = Path(os.path.normpath(Path(occasion.cwd or "/", path.replace("\0", ""))))
-    for top in occasion.checkouts:
+    whole = Path(os.path.normpath(Path(context.cwd or "/", path.replace("\0", ""))))
+    for top in context.checkouts:
         if whole.is_relative_to(top):
             return whole.relative_to(top).as_posix()
     return whole.as_posix()
 
 
-def _naming(occasion: Occasion, action: Action) -> list[Hit]:
+def _naming(context: RecallContext, action: Action) -> list[Hit]:
     """The most specific first: `git push --force` before `git`."""
     inside = Action(action.commands, [path for path in action.paths if not path.startswith("/")])
     scored: list[tuple[int, Hit]] = []
-    for root in occasion.roots:
+    for root in context.roots:
         own = inside if root.scope == "project" else action
         for stored in root.index.triggered(own.keys(), _MOST_NAMING):
             if (words := specificity(stored.memory, own)) and (current := current_version(root, stored)):
@@ -58,13 +58,13 @@ def _naming(occasion: Occasion, action: Action) -> list[Hit]:
     return [
         hit
         for _, hit in sorted(scored, key=lambda pair: -pair[0])
-        if occasion.suits(hit.stored.memory) and state_of(hit.root, hit.stored) != "archived"
+        if context.suits(hit.stored.memory) and state_of(hit.root, hit.stored) != "archived"
     ]
 
 
-def _describing(occasion: Occasion, output: str) -> list[Hit]:
-    found = ranked(occasion.context, occasion.roots, Query([failure_query(output)], _FAILURE_CANDIDATES))
-    hits: Sequence[Hit] = [hit for hit in found if occasion.suits(hit.stored.memory)]
-    least = max(_FAILURE_MIN_SCORE, occasion.context.settings().recall.min_score)
-    verdicts = ranking.gate([hit.score for hit in hits], least)
+def _describing(context: RecallContext, output: str) -> list[Hit]:
+    found = ranked(context.store, context.roots, Query([failure_query(output)], _FAILURE_CANDIDATES))
+    hits: Sequence[Hit] = [hit for hit in found if context.suits(hit.stored.memory)]
+    least = max(_FAILURE_MIN_SCORE, context.store.settings().recall.min_score)
+    verdicts = ranking.apply_threshold([hit.score for hit in hits], least)
     return [hit for hit, verdict in zip(hits, verdicts, strict=True) if verdict == "passed"]

@@ -11,13 +11,13 @@ from pathlib import Path
 from memd.core import limits
 from memd.core.errors import StorageError
 from memd.core.memory import Detail, Memory
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.hosts.pure.host_files import loaded_file
 from memd.recall.pure.packing import Pack, pack, reserved_first
 from memd.recall.retrieval import Hit
-from memd.store.context import Context
 from memd.store.root import Root
-from memd.store.views import rivals_of
+from memd.store.store import Store
+from memd.store.views import conflicts_of
 from memd.text import frames
 from memd.text.secrets import mask
 from memd.text.tokens import cut
@@ -27,21 +27,21 @@ _FRAME_TOKENS = 60
 
 
 @dataclass
-class Occasion:
+class RecallContext:
     """When and where memories are wanted."""
 
-    context: Context
+    store: Store
     roots: list[Root]
     cwd: str | None
     host: str = ""
     now: datetime = field(init=False)
 
     def __post_init__(self) -> None:
-        self.now = self.context.clock.now()
+        self.now = self.store.clock.now()
 
     @cached_property
     def branch(self) -> str:
-        return self.context.git.branch(Path(self.cwd)) if self.cwd else ""
+        return self.store.git.branch(Path(self.cwd)) if self.cwd else ""
 
     @cached_property
     def checkouts(self) -> list[Path]:
@@ -51,7 +51,7 @@ class Occasion:
         return [
             *own,
             *(top.resolve() for top in own),
-            *(root.place.project for root in self.roots if root.place.project),
+            *(root.location.project for root in self.roots if root.location.project),
         ]
 
     def has_expired(self, memory: Memory) -> bool:
@@ -70,7 +70,7 @@ class Occasion:
 
 
 def key_of(hit: Hit) -> str:
-    return f"{hit.root.place.id}/{hit.stored.memory.id}"
+    return f"{hit.root.location.id}/{hit.stored.memory.id}"
 
 
 def digest_of(hit: Hit) -> str:
@@ -84,14 +84,14 @@ def digests(hits: Sequence[Hit]) -> dict[str, str]:
 
 def entry_of(hit: Hit, tokens: int, detail: Detail = "full", *labels: str) -> str:
     memory = hit.stored.memory
-    doubts = [f"may conflict with {name}" for name in rivals_of(hit.root, memory.id)]
+    doubts = [f"may conflict with {name}" for name in conflicts_of(hit.root, memory.id)]
     if stale := hit.root.journal.usage(memory.id).stale:
         doubts.append(f"may be out of date: {stale}")
     return frames.entry(memory.id, [*labels, hit.root.scope, *doubts], cut(frames.wording(memory, detail), tokens))
 
 
 def fit(
-    context: Context,
+    store: Store,
     hits: Sequence[Hit],
     frame: Callable[[list[str], int], str],
     limit: int,
@@ -100,7 +100,7 @@ def fit(
     detail: Detail = "full",
     room: int = limits.INJECTION_BYTES,
 ) -> tuple[list[Hit], Pack]:
-    settings = context.settings().recall
+    settings = store.settings().recall
     # A token is at most four bytes.
     each = max(10, min(settings.memory_budget, min(budget, room // 4) - _FRAME_TOKENS))
     entries = [entry_of(hit, each, detail) for hit in hits]
@@ -110,29 +110,29 @@ def fit(
     return [hits[order[position]] for position in packed.chosen], packed
 
 
-def record_use(context: Context, hits: Sequence[Hit], how: str, session: str) -> None:
-    now = context.clock.now()
+def record_use(store: Store, hits: Sequence[Hit], how: str, session: str) -> None:
+    now = store.clock.now()
     for root in {hit.root for hit in hits}:
         _record(
-            context, root, [Entry(now, how, hit.stored.memory.id, mask(session)) for hit in hits if hit.root is root]
+            store, root, [UsageEvent(now, how, hit.stored.memory.id, mask(session)) for hit in hits if hit.root is root]
         )
 
 
-def record_prompt(context: Context, roots: Sequence[Root], session: str, tokens: int) -> None:
+def record_prompt(store: Store, roots: Sequence[Root], session: str, tokens: int) -> None:
     """The prompt is counted in its first root, and makes today a day of use for all."""
-    now = context.clock.now()
-    context.faults.worked("recall")
+    now = store.clock.now()
+    store.faults.worked("recall")
     for root in roots:
         if root is roots[0]:
-            _record(context, root, [Entry(now, "prompt", "", session, str(tokens))])
+            _record(store, root, [UsageEvent(now, "prompt", "", session, str(tokens))])
         elif now.date() not in root.journal.days:
-            _record(context, root, [Entry(now, "day", "")])
+            _record(store, root, [UsageEvent(now, "day", "")])
 
 
-def _record(context: Context, root: Root, entries: Sequence[Entry]) -> None:
+def _record(store: Store, root: Root, entries: Sequence[UsageEvent]) -> None:
     """A full disk costs the count, not the answer."""
     try:
         root.journal.append(entries, durable=False)
-        context.faults.report("journal", None, str(root.state))
+        store.faults.report("journal", None, str(root.state))
     except StorageError as error:
-        context.faults.report("journal", error, str(root.state))
+        store.faults.report("journal", error, str(root.state))

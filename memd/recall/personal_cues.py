@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.learning.capture import is_wanted_in
 from memd.recall.retrieval import Hit
-from memd.store.context import Context
 from memd.store.root import Request, Root
+from memd.store.store import Store
 from memd.text.prompts import keepable
 from memd.text.secrets import mask
 
@@ -16,23 +16,25 @@ _REQUESTS_KEPT = 256
 _REQUEST_LIFE = timedelta(hours=2)
 
 
-def add_cues(context: Context, root: Root, cues: dict[str, tuple[str, ...]]) -> None:
+def add_cues(store: Store, root: Root, cues: dict[str, tuple[str, ...]]) -> None:
     """An empty list is recorded too, so that a model is not asked again."""
     with root.lock:
         present = {name: given for name, given in cues.items() if root.index.named(name)}
-        now = context.clock.now()
-        root.journal.append([Entry(now, "cues", name, note=mask("\n".join(given))) for name, given in present.items()])
+        now = store.clock.now()
+        root.journal.append(
+            [UsageEvent(now, "cues", name, note=mask("\n".join(given))) for name, given in present.items()]
+        )
         root.indexer.refresh(stored.file for name in present for stored in root.index.named(name))
 
 
 def note_request(
-    context: Context, hits: Sequence[Hit], wording: str, session: str | None, cwd: str | None, *, searched: bool
+    store: Store, hits: Sequence[Hit], wording: str, session: str | None, cwd: str | None, *, searched: bool
 ) -> None:
     """A long prompt would make a cue that matches anything."""
-    if not hits or len(wording) > _LONGEST_CUE or not context.settings().capture.enabled:
+    if not hits or len(wording) > _LONGEST_CUE or not store.settings().capture.enabled:
         return
-    if is_wanted_in(context, context.roots.places(cwd, None)[0], cwd):
-        request = Request(wording, session, searched, context.clock.now())
+    if is_wanted_in(store, store.roots.locations(cwd, None)[0], cwd):
+        request = Request(wording, session, searched, store.clock.now())
         for hit in hits:
             requests = hit.root.requests
             requests[hit.stored.memory.id] = request
@@ -40,11 +42,11 @@ def note_request(
                 requests.pop(oldest, None)
 
 
-def keep_request(context: Context, root: Root, memory_id: str, session: str | None, *, only_searched: bool) -> None:
+def keep_request(store: Store, root: Root, memory_id: str, session: str | None, *, only_searched: bool) -> None:
     request = root.requests.get(memory_id)
-    if not request or context.clock.now() - request.at > _REQUEST_LIFE or (only_searched and not request.searched):
+    if not request or store.clock.now() - request.at > _REQUEST_LIFE or (only_searched and not request.searched):
         return
     if not session or request.session in (None, session):
         root.requests.pop(memory_id, None)
         if cue := " ".join(keepable(request.wording, _LONGEST_CUE).split()):
-            add_cues(context, root, {memory_id: (cue,)})
+            add_cues(store, root, {memory_id: (cue,)})

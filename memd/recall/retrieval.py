@@ -7,9 +7,9 @@ from datetime import datetime
 
 from memd.core.stored import Stored
 from memd.recall.pure import ranking
-from memd.store.context import Context
 from memd.store.index import Index
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import confidence_of, priority_of, state_of
 from memd.text.bm25 import ONE_OCCURRENCE, Corpus, query_weights
 from memd.text.meaning import Vector
@@ -46,18 +46,18 @@ def corpus_of(indexes: Sequence[Index], terms: Sequence[str]) -> Corpus:
     return Corpus(size, length / size if length else 20 * ONE_OCCURRENCE, frequencies)
 
 
-def ranked(context: Context, roots: Sequence[Root], query: Query) -> list[Hit]:
+def ranked(store: Store, roots: Sequence[Root], query: Query) -> list[Hit]:
     """Best first. A superseded memory's match goes to its replacement, so the old wording finds the new rule."""
     parts = [dict.fromkeys(enriched_terms(part)) for part in query.parts]
     corpus = corpus_of([root.index for root in roots], list({term for part in parts for term in part}))
     weights = [query_weights(part, corpus) for part in parts]
-    now = context.clock.now()
+    now = store.clock.now()
     hits: dict[tuple[str, str], Hit] = {}
     for root in roots:
-        for stored, lexical, cosine in _matches(context, root, query, weights, corpus):
+        for stored, lexical, cosine in _matches(store, root, query, weights, corpus):
             wanted = stored.archived or "superseded" in query.include
             for found in filter(None, (stored if wanted else None, current_version(root, stored))):
-                score = ranking.score(lexical, cosine, query.semantic_weight, _standing(root, found, stored, now))
+                score = ranking.score(lexical, cosine, query.semantic_weight, _boosts(root, found, stored, now))
                 key = (root.scope, found.file)
                 hidden = state_of(root, found) == "archived" and "archived" not in query.include
                 if score.match and not hidden and (key not in hits or hits[key].score.strength < score.strength):
@@ -75,12 +75,12 @@ def current_version(root: Root, stored: Stored) -> Stored | None:
 
 
 def _matches(
-    context: Context, root: Root, query: Query, weights: list[dict[str, float]], corpus: Corpus
+    store: Store, root: Root, query: Query, weights: list[dict[str, float]], corpus: Corpus
 ) -> list[tuple[Stored, float, float | None]]:
     """The best few by match alone, so that only those are loaded."""
     lexical = root.index.match(weights, corpus, archived="archived" in query.include)
     rows = lexical.best(query.limit if query.vector is None else 2 * query.limit)
-    cosines = {} if query.vector is None else context.semantic.cosines(root, query.vector, rows)
+    cosines = {} if query.vector is None else store.semantic.cosines(root, query.vector, rows)
 
     def match(row: int) -> float:
         return ranking.score(lexical.of(row), cosines.get(row), query.semantic_weight, {}).match
@@ -90,9 +90,9 @@ def _matches(
     return [(stored, lexical.of(row), cosines.get(row)) for row, stored in root.index.at(rows[: query.limit]).items()]
 
 
-def _standing(root: Root, stored: Stored, matched: Stored, now: datetime) -> dict[str, float]:
+def _boosts(root: Root, stored: Stored, matched: Stored, now: datetime) -> dict[str, float]:
     usage = root.journal.usage(stored.memory.id)
-    return ranking.standing(
+    return ranking.boosts(
         has_cues=bool(matched.memory.cues or root.journal.usage(matched.memory.id).cues),
         priority=priority_of(root, stored),
         confidence=confidence_of(root, stored),

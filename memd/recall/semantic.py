@@ -19,7 +19,7 @@ from memd.store.database import DamagedError
 from memd.store.faults import Faults
 from memd.store.root import Root
 from memd.store.spend import Spend
-from memd.store.vectors import Sketch, VectorCache, indexed_content, vector_files
+from memd.store.vectors import BinaryIndex, VectorCache, indexed_content, vector_files
 from memd.text import meaning
 from memd.text.meaning import Vector
 from memd.text.private_text import without_private
@@ -29,7 +29,7 @@ from memd.text.tokens import count_tokens
 _CENTRE = "centre"
 _ROWS_READ = 250
 _TEXTS_IN_A_CALL = 32
-_SKETCH_CANDIDATES = 200
+_BINARY_CANDIDATES = 200
 # After a failure, prompts do not each wait for the same timeout.
 _PAUSE = timedelta(seconds=30)
 
@@ -77,7 +77,9 @@ class Semantic:
         with self._guarded():
             if model := self._model:
                 near = (
-                    root.sketch.nearest(query, _SKETCH_CANDIDATES) if root.sketch.source == _source(model, root) else []
+                    root.binary_index.nearest(query, _BINARY_CANDIDATES)
+                    if root.binary_index.source == _source(model, root)
+                    else []
                 )
                 keys = root.index.content_keys([*rows, *near])
                 vectors = model.cache.get(keys.values())
@@ -96,7 +98,9 @@ class Semantic:
         """None when semantic recall is off."""
         with self._guarded():
             if model := self._current():
-                return root.index.count_after(root.sketch.last_row if root.sketch.source == _source(model, root) else 0)
+                return root.index.count_after(
+                    root.binary_index.last_row if root.binary_index.source == _source(model, root) else 0
+                )
         return None
 
     def erase(self, memory: Memory) -> None:
@@ -125,10 +129,10 @@ class Semantic:
         if model.centre is None or model.failed:
             self._warm_up(model)
         assert model.centre is not None
-        if root.sketch.source != _source(model, root):
-            root.sketch = Sketch(_source(model, root))
-        sketch = root.sketch
-        keys = root.index.content_keys_after(sketch.last_row, _ROWS_READ)
+        if root.binary_index.source != _source(model, root):
+            root.binary_index = BinaryIndex(_source(model, root))
+        binary_index = root.binary_index
+        keys = root.index.content_keys_after(binary_index.last_row, _ROWS_READ)
         vectors = model.cache.get(keys.values())
         missing = [row for row, key in keys.items() if key not in vectors][:_TEXTS_IN_A_CALL]
         wanted: dict[str, list[str]] = {}
@@ -144,7 +148,7 @@ class Semantic:
             vectors |= fresh
         gap = min((row for row, key in keys.items() if key not in vectors), default=None)
         if done := [row for row in keys if gap is None or row < gap]:
-            sketch.extend(done, [vectors[keys[row]] for row in done], done[-1])
+            binary_index.extend(done, [vectors[keys[row]] for row in done], done[-1])
         return bool(keys)
 
     def _warm_up(self, model: _Model) -> None:

@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 from memd.core.errors import FormatError
 from memd.core.stored import Fault
 from memd.learning import model_desk
-from memd.store.context import Context
 from memd.store.root import Root
+from memd.store.store import Store
 
 _FILES_NAMED = 100
 
 
-def standing_faults(context: Context, roots: Sequence[Root]) -> list[Fault]:
+def active_faults(store: Store, roots: Sequence[Root]) -> list[Fault]:
     # Reading the settings, and this check, raise or clear their own faults.
-    model_desk.check(context)
-    return [*context.faults.standing(), *(fault for root in roots for fault in _of_root(root, context.clock.now()))]
+    model_desk.check(store)
+    return [*store.faults.active(), *(fault for root in roots for fault in _of_root(root, store.clock.now()))]
 
 
 def _of_root(root: Root, now: datetime) -> Iterator[Fault]:

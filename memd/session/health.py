@@ -10,13 +10,13 @@ from memd.api.fields import Located
 from memd.core.errors import StorageError
 from memd.core.stored import Fault
 from memd.metrics.gate import gate_of
-from memd.session.faults import standing_faults
+from memd.session.faults import active_faults
 from memd.session.pure.status import status_page
-from memd.store.context import Context
 from memd.store.files import write_atomically
 from memd.store.root import Root
-from memd.store.roots import HURRIED_SECONDS
+from memd.store.roots import SHORT_WAIT_SECONDS
 from memd.store.selection import Selection
+from memd.store.store import Store
 from memd.sync import versioning
 
 _WINDOW_DAYS = 30
@@ -33,67 +33,67 @@ _PARTS = {
 }
 
 
-def stats(context: Context, params: Located) -> Stats:
+def stats(store: Store, params: Located) -> Stats:
     with ExitStack() as stack:
-        places = context.roots.places(params.cwd, None)
-        roots = [stack.enter_context(context.roots.borrow(place, HURRIED_SECONDS)) for place in places]
+        locations = store.roots.locations(params.cwd, None)
+        roots = [stack.enter_context(store.roots.borrow(location, SHORT_WAIT_SECONDS)) for location in locations]
         for root in roots:
-            versioning.look(context, root)
-        result = _stats(context, roots)
-    write_status(context)
+            versioning.look(store, root)
+        result = _stats(store, roots)
+    write_status(store)
     return result
 
 
-def write_status(context: Context) -> None:
-    path = context.roots.home.state / "status.md"
-    with context.roots.all_open() as roots, suppress(StorageError):
+def write_status(store: Store) -> None:
+    path = store.roots.home.state / "status.md"
+    with store.roots.all_open() as roots, suppress(StorageError):
         if roots:
-            page = status_page(_stats(context, roots).model_dump(mode="json")).encode()
+            page = status_page(_stats(store, roots).model_dump(mode="json")).encode()
             if not path.exists() or path.read_bytes() != page:
                 write_atomically(path, page, private=True, durable=False)
 
 
-def root_view(context: Context, root: Root) -> RootView:
+def root_view(store: Store, root: Root) -> RootView:
     counts = {
         state: root.index.count(root.selecting(state)) for state in ("active", "dormant", "superseded", "archived")
     }
     progress = root.indexer.progress
     return RootView(
-        id=root.place.id,
+        id=root.location.id,
         scope=root.scope,
         path=str(root.folder.path),
-        private_path=str(root.place.private) if root.place.private else None,
-        project=str(root.place.project) if root.place.project else None,
+        private_path=str(root.location.private) if root.location.private else None,
+        project=str(root.location.project) if root.location.project else None,
         trusted=root.trusted,
         versioning=versioning.known(root),
         memories=Counts(**counts, pending=len(root.queue.unsaved())),
         waiting=len(root.queue),
         stale=root.index.count(Selection(among=frozenset(root.journal.stale))),
-        injection=_injection(context, root),
-        unembedded=context.semantic.unembedded(root),
+        injection=_injection(store, root),
+        unembedded=store.semantic.unembedded(root),
         indexing=Progress(done=progress[0], total=progress[1]) if progress else None,
     )
 
 
-def _stats(context: Context, roots: Sequence[Root]) -> Stats:
-    views = [root_view(context, root) for root in roots]
-    faults = [*standing_faults(context, roots), *(fault for root in roots for fault in versioning.faults(root))]
+def _stats(store: Store, roots: Sequence[Root]) -> Stats:
+    views = [root_view(store, root) for root in roots]
+    faults = [*active_faults(store, roots), *(fault for root in roots for fault in versioning.faults(root))]
     return Stats(
         health="broken" if faults else "ok",
         faults=[FaultView(**asdict(fault)) for fault in faults],
         memories=views[0].memories,
-        gate=gate_of(context, roots[0]),
-        parts=_parts(context, views, faults),
+        gate=gate_of(store, roots[0]),
+        parts=_parts(store, views, faults),
         roots=views,
-        spend=context.spend.on(context.clock.now().date()),
-        dropped=context.learning.record.value.dropped,
-        hosts=context.contacts.last,
-        daemon=context.daemon,
+        spend=store.spend.on(store.clock.now().date()),
+        dropped=store.learning.record.value.dropped,
+        hosts=store.contacts.last,
+        daemon=store.daemon,
     )
 
 
-def _injection(context: Context, root: Root) -> InjectionView:
-    today = context.clock.now().date()
+def _injection(store: Store, root: Root) -> InjectionView:
+    today = store.clock.now().date()
     days = [day for back in range(_WINDOW_DAYS) if (day := root.journal.days.get(today - timedelta(days=back)))]
     prompts, injections = sum(day.prompts for day in days), sum(day.injections for day in days)
     return InjectionView(
@@ -106,8 +106,8 @@ def _injection(context: Context, root: Root) -> InjectionView:
     )
 
 
-def _parts(context: Context, roots: Sequence[RootView], faults: Sequence[Fault]) -> dict[str, PartState]:
-    settings, now = context.settings(), context.clock.now()
+def _parts(store: Store, roots: Sequence[RootView], faults: Sequence[Fault]) -> dict[str, PartState]:
+    settings, now = store.settings(), store.clock.now()
     learns = settings.capture.enabled and settings.learn.mode != "off"
     switches = {
         "recall": settings.recall.auto,
@@ -117,7 +117,7 @@ def _parts(context: Context, roots: Sequence[RootView], faults: Sequence[Fault])
         "model": settings.learn.mode != "off" and settings.model.provider != "off",
         "scheduler": settings.forgetting.enabled,
     }
-    worked = {part for part, at in context.faults.last_work.copy().items() if now - at < _RECENTLY}
+    worked = {part for part, at in store.faults.last_work.copy().items() if now - at < _RECENTLY}
     worked |= {"index"} if any(root.indexing for root in roots) else set()
 
     def state(part: str) -> PartState:

@@ -12,8 +12,8 @@ from memd.hosts.pure.hooks import MCP_PREFIX, HookInput, codex_exit_code, hook_o
 from memd.hosts.pure.transcripts import claude_sent_itself
 from memd.hosts.transcripts import tail
 from memd.session.events import event
-from memd.store.context import Context
 from memd.store.conversations import Caller
+from memd.store.store import Store
 from memd.text.prompts import clipped
 
 _MOST_DELEGATED = 16
@@ -21,7 +21,7 @@ _TASK_CHARS = 8000
 _TURN_CLOSERS = ("Stop", "UserPromptSubmit", "SessionEnd")
 
 
-def hook(context: Context, params: HookParams) -> HookReply:
+def hook(store: Store, params: HookParams) -> HookReply:
     try:
         payload = _parsed(params.payload) if isinstance(params.payload, str) else params.payload
         if not isinstance(payload, dict):
@@ -37,33 +37,33 @@ def hook(context: Context, params: HookParams) -> HookReply:
         ) from error
     transcript = payload.get("transcript_path")
     if given.name == "Stop" and isinstance(transcript, str):
-        _note_if_unseen(context, events[0], transcript)
+        _note_if_unseen(store, events[0], transcript)
     if given.name in _TURN_CLOSERS and params.host == "claude-code" and isinstance(transcript, str):
-        _drop_if_not_typed(context, events[0], transcript)
+        _drop_if_not_typed(store, events[0], transcript)
     text = ""
-    for each in _with_subagent_task(context, given, events):
+    for each in _with_subagent_task(store, given, events):
         if given.own_call:
-            context.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
+            store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
-        text = "\n".join(filter(None, [text, event(context, each, room).context]))
+        text = "\n".join(filter(None, [text, event(store, each, room).context]))
     return HookReply(stdout=hook_output(given.name, text))
 
 
-def _note_if_unseen(context: Context, ending: EventParams, transcript: str) -> None:
+def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:
     """A turn that began before this daemon did is whole only in the host's transcript."""
-    with context.conversations.open(ending.session, ending.subagent) as live:
+    with store.conversations.open(ending.session, ending.subagent) as live:
         if (
             live.prompt is None
             and f"turn_end:{ending.id}" not in live.replies
             and ending.host
-            and context.settings().capture.enabled
+            and store.settings().capture.enabled
         ):
-            context.learning.missed.add(ending.host, transcript, context.clock.now())
+            store.learning.missed.add(ending.host, transcript, store.clock.now())
 
 
-def _drop_if_not_typed(context: Context, closing: EventParams, transcript: str) -> None:
+def _drop_if_not_typed(store: Store, closing: EventParams, transcript: str) -> None:
     """A scheduled prompt looks to the hook like a person's. Only the transcript tells, and it is written later."""
-    with context.conversations.open(closing.session, closing.subagent) as live:
+    with store.conversations.open(closing.session, closing.subagent) as live:
         if live.prompt and live.turn_id and claude_sent_itself(tail(transcript), live.turn_id, live.prompt):
             live.prompt, live.steps = None, []
 
@@ -73,11 +73,11 @@ def _parsed(payload: str) -> object:
     return json.loads(json.dumps(json.loads(payload), ensure_ascii=False).encode(errors="replace"))
 
 
-def _with_subagent_task(context: Context, given: HookInput, events: list[EventParams]) -> list[EventParams]:
+def _with_subagent_task(store: Store, given: HookInput, events: list[EventParams]) -> list[EventParams]:
     """Claude Code reports a subagent's task only in the parent's tool call, so it waits for the subagent's start."""
     if not given.delegated and given.name != "SubagentStart":
         return events
-    with context.conversations.open(events[0].session) as parent:
+    with store.conversations.open(events[0].session) as parent:
         if given.delegated:
             parent.delegated = [*parent.delegated, clipped(given.delegated, _TASK_CHARS)][-_MOST_DELEGATED:]
         elif parent.delegated:

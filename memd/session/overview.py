@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from memd.api import overview as api
 from memd.api.fields import NoParams
 from memd.core.errors import ModelError
-from memd.core.usage import Day, Entry
+from memd.core.usage import Day, UsageEvent
 from memd.forgetting.sweep import unprotected
 from memd.models.deadline import within
 from memd.store import config
-from memd.store.context import Context
 from memd.store.root import Root
-from memd.store.views import state_of, term_of
+from memd.store.store import Store
+from memd.store.views import state_of, time_to_live
 from memd.text.secrets import mask
 
 _MOST_FADING = 20
@@ -23,31 +23,31 @@ _LISTING_SECONDS = 10
 _SETTING = threading.Lock()
 
 
-def projects(context: Context, _: NoParams) -> api.Projects:
-    known = sorted(context.roots.registry.all().values(), key=lambda each: (each.folder.name.casefold(), each.folder))
-    there = (each for each in known if context.roots.place_of(each.id))
+def projects(store: Store, _: NoParams) -> api.Projects:
+    known = sorted(store.roots.registry.all().values(), key=lambda each: (each.folder.name.casefold(), each.folder))
+    there = (each for each in known if store.roots.location_of(each.id))
     return api.Projects(projects=[api.ProjectView(id=p.id, name=p.folder.name, folder=str(p.folder)) for p in there])
 
 
-def activity(context: Context, params: api.ActivityParams) -> api.Activity:
-    today = context.clock.now().date()
-    with context.roots.reading(params.cwd, None) as roots:
+def activity(store: Store, params: api.ActivityParams) -> api.Activity:
+    today = store.clock.now().date()
+    with store.roots.reading(params.cwd, None) as roots:
         dates = (today - timedelta(days=back) for back in reversed(range(params.days)))
         days = ((day, roots[0].journal.days.get(day, Day())) for day in dates)
-        fading = [each for root in roots for each in _fading(root)] if context.settings().forgetting.enabled else []
+        fading = [each for root in roots for each in _fading(root)] if store.settings().forgetting.enabled else []
         return api.Activity(
             days=[
                 api.DayView(day=day, prompts=use.prompts, injections=use.injections, tokens=use.tokens)
                 for day, use in days
             ],
-            conversations=_conversations(context, roots, params.limit),
+            conversations=_conversations(store, roots, params.limit),
             fading=sorted(fading, key=lambda each: each.in_days)[:_MOST_FADING],
         )
 
 
-def _conversations(context: Context, roots: Sequence[Root], limit: int) -> list[api.ConversationView]:
+def _conversations(store: Store, roots: Sequence[Root], limit: int) -> list[api.ConversationView]:
     prompts: dict[str, list[datetime]] = {}
-    uses: dict[str, list[tuple[Root, Entry]]] = {}
+    uses: dict[str, list[tuple[Root, UsageEvent]]] = {}
     for root in roots:
         for entry in root.journal.entries():
             if entry.type == "prompt" and root is roots[0]:
@@ -67,7 +67,7 @@ def _conversations(context: Context, roots: Sequence[Root], limit: int) -> list[
             for root, entry in sorted(uses.get(session, []), key=lambda use: use[1].at)[-_MOST_SHOWN:]
             for stored in root.index.named(entry.id)[:1]
         ]
-        with context.conversations.open(session) as live:
+        with store.conversations.open(session) as live:
             host = live.state.host
         views.append(
             api.ConversationView(
@@ -81,7 +81,7 @@ def _fading(root: Root) -> list[api.Fading]:
     steps = []
     for stored in unprotected(root, root.tracked_files()):
         if (state := state_of(root, stored)) in ("active", "dormant"):
-            term = term_of(root, stored)
+            term = time_to_live(root, stored)
             steps.append(
                 (term.dormant_in, "dormant", stored) if state == "active" else (term.archived_in, "archived", stored)
             )
@@ -98,8 +98,8 @@ def _fading(root: Root) -> list[api.Fading]:
     ]
 
 
-def get_settings(context: Context, _: NoParams) -> api.SettingsView:
-    settings = context.settings()
+def get_settings(store: Store, _: NoParams) -> api.SettingsView:
+    settings = store.settings()
     values = {key: config.value_of(settings, key) for key in config.KEYS}
     return api.SettingsView(
         values={key: mask(value) if isinstance(value, str) else value for key, value in values.items()},
@@ -107,26 +107,26 @@ def get_settings(context: Context, _: NoParams) -> api.SettingsView:
     )
 
 
-def set_settings(context: Context, params: api.SetParams) -> api.SettingsView:
+def set_settings(store: Store, params: api.SetParams) -> api.SettingsView:
     with _SETTING:
         config.check_values({key: value for key, value in params.values.items() if value is not None})
         for key, value in params.values.items():
             if value is None:
-                config.unset_setting(context.roots.home.config, key)
+                config.unset_setting(store.roots.home.config, key)
             else:
-                config.set_setting(context.roots.home.config, key, value)
-    context.learning.wake()
-    return get_settings(context, NoParams())
+                config.set_setting(store.roots.home.config, key, value)
+    store.learning.wake()
+    return get_settings(store, NoParams())
 
 
-def models(context: Context, _: NoParams) -> api.Models:
-    settings = context.settings().model
+def models(store: Store, _: NoParams) -> api.Models:
+    settings = store.settings().model
     if settings.provider != "endpoint":
-        known = context.learning.record.value.host_models
+        known = store.learning.record.value.host_models
         return api.Models(models=known, problem=None if known else "dsh has not reported its models yet.")
     try:
         return api.Models(
-            models=within(_LISTING_SECONDS, "model.timeout", context.make_model(settings).names), problem=None
+            models=within(_LISTING_SECONDS, "model.timeout", store.make_model(settings).names), problem=None
         )
     except ModelError as error:
         return api.Models(models=[], problem=mask(str(error)))

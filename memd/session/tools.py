@@ -18,8 +18,8 @@ from memd.recall import prompts
 from memd.recall.pure.packing import pack
 from memd.session import health
 from memd.skills import skill_tool
-from memd.store.context import Context
-from memd.store.conversations import Caller, Live
+from memd.store.conversations import Caller, OpenConversation
+from memd.store.store import Store
 from memd.text import frames
 from memd.text.private_text import without_private
 from memd.text.secrets import mask
@@ -34,26 +34,26 @@ _QUESTION_CHARS = 1000
 
 @dataclass(frozen=True, slots=True)
 class _Call:
-    context: Context
+    store: Store
     budget: int
     writer: admission.Writer
-    live: Live
+    live: OpenConversation
 
 
-def call_tool(context: Context, params: ToolCallParams) -> ToolReply:
+def call_tool(store: Store, params: ToolCallParams) -> ToolReply:
     if params.host:
-        context.contacts.heard(params.host, context.clock.now())
-    reported = context.conversations.caller(params.call_id) if params.call_id else None
+        store.contacts.heard(params.host, store.clock.now())
+    reported = store.conversations.caller(params.call_id) if params.call_id else None
     caller = reported or Caller(params.session, params.cwd, params.subagent)
-    settings = context.settings().tools
-    with context.conversations.open(caller.session, caller.subagent) as live:
+    settings = store.settings().tools
+    with store.conversations.open(caller.session, caller.subagent) as live:
         left = settings.conversation_budget - live.state.tool_tokens
         budget = min(settings.call_budget, left) if params.name in _METERED else settings.call_budget
         writer = admission.Writer(session=live.state.session, echoes=live.state.seen(), shared=settings.shared_saves)
         try:
-            tool = _permitted(context, params.name, caller, left)
+            tool = _permitted(store, params.name, caller, left)
             reply = _HANDLERS[tool.name](
-                _Call(context, budget, writer, live),
+                _Call(store, budget, writer, live),
                 _validated(tool, params.arguments, caller),
             )
         except MemdError as error:
@@ -62,10 +62,10 @@ def call_tool(context: Context, params: ToolCallParams) -> ToolReply:
         return reply
 
 
-def _permitted(context: Context, name: str, caller: Caller, tokens_left: int) -> AgentTool:
+def _permitted(store: Store, name: str, caller: Caller, tokens_left: int) -> AgentTool:
     if name not in _BY_NAME:
         raise InvalidError(f"memd has no such tool. It has: {', '.join(_BY_NAME)}.")
-    if caller.subagent and _BY_NAME[name].method.effect != "read" and not context.settings().tools.subagent_writes:
+    if caller.subagent and _BY_NAME[name].method.effect != "read" and not store.settings().tools.subagent_writes:
         cure = "Put it in your report for the main agent. The user can allow it with the setting tools.subagent_writes."
         raise RefusedError("A subagent cannot change memory.", cure)
     if name in _METERED and tokens_left < 2 * _FRAME_TOKENS:
@@ -105,7 +105,7 @@ def _listing(heading: str, memories: list[MemoryView], budget: int) -> str:
 def _search(call: _Call, params: SearchParams) -> ToolReply:
     if "detail" not in params.model_fields_set:
         params = params.model_copy(update={"detail": "summary"})
-    found = prompts.search(call.context, params)
+    found = prompts.search(call.store, params)
     share = call.budget // 2 if found.memories and found.turns else call.budget
     parts = [_listing("Search results, best first.", found.memories, share)] if found.memories else []
     if found.turns:
@@ -120,7 +120,7 @@ def _search(call: _Call, params: SearchParams) -> ToolReply:
 
 
 def _get(call: _Call, params: GetParams) -> ToolReply:
-    memory = manage.get(call.context, params)
+    memory = manage.get(call.store, params)
     if memory.state == "pending":
         raise RefusedError("That memory waits for the user's review, and cannot be used until then.")
     successor = f" It was replaced by {frames.inert(memory.superseded_by)}." if memory.superseded_by else ""
@@ -131,7 +131,7 @@ def _get(call: _Call, params: GetParams) -> ToolReply:
 def _save(call: _Call, params: WriteParams) -> ToolReply:
     # With no folder, a project memory must not become a global one.
     params = params.model_copy(update={"scope": params.scope or "project"})
-    written = admission.write(call.context, params, call.writer)
+    written = admission.write(call.store, params, call.writer)
     call.live.agent_saves.append((written.id, call.live.prompt or ""))
     lines = {
         "created": [f"Saved as {written.id} ({written.scope})."],
@@ -153,25 +153,25 @@ def _save(call: _Call, params: WriteParams) -> ToolReply:
 
 
 def _forget(call: _Call, params: ById) -> ToolReply:
-    with manage.held(call.context, params) as (root, stored):
+    with manage.held(call.store, params) as (root, stored):
         memory = stored.memory
-        if not stored.archived and (root.protection(stored) or call.context.settings().learn.mode == "review"):
-            root.queue.put(Pending(memory, "An agent asked to forget it.", call.context.clock.now(), "forget"))
+        if not stored.archived and (root.protection(stored) or call.store.settings().learn.mode == "review"):
+            root.queue.put(Pending(memory, "An agent asked to forget it.", call.store.clock.now(), "forget"))
             question = f"Forget this {root.scope} memory? {shorten(memory.text, _QUESTION_CHARS)}"
             return ToolReply(
                 text="Not forgotten yet: that waits for the user's approval. Tell them to run `memd review`.",
                 approval=Approval(id=memory.id, scope=root.scope, question=question),
             )
-    manage.forget(call.context, params)
+    manage.forget(call.store, params)
     return ToolReply(text="Archived. The user can bring it back with `memd restore`.")
 
 
 def _feedback(call: _Call, params: FeedbackParams) -> ToolReply:
-    return ToolReply(text=f"Noted. Its confidence is now {feedback.give(call.context, params).confidence:.2f}.")
+    return ToolReply(text=f"Noted. Its confidence is now {feedback.give(call.store, params).confidence:.2f}.")
 
 
 def _status(call: _Call, params: Located) -> ToolReply:
-    stats = health.stats(call.context, params)
+    stats = health.stats(call.store, params)
     lines = [f"Health: {stats.health}."]
     for root in stats.roots:
         lines.append(f"{root.scope}: {', '.join(f'{count} {state}' for state, count in root.memories)}.")
@@ -186,5 +186,5 @@ _HANDLERS: dict[str, Callable[[_Call, Any], ToolReply]] = {
     "forget": _forget,
     "feedback": _feedback,
     "status": _status,
-    "skill": lambda call, params: ToolReply(text=cut(skill_tool.act(call.context, params), call.budget)),
+    "skill": lambda call, params: ToolReply(text=cut(skill_tool.act(call.store, params), call.budget)),
 }

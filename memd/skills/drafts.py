@@ -8,14 +8,14 @@ from memd.api.fields import Located
 from memd.api.skills import AcceptParams, Declined, Draft, DraftParams, ReviseParams, Skill, SkillParams, Skills
 from memd.core.errors import ConflictError, FormatError, NoProjectError, NotFoundError
 from memd.core.skills import Author, InstalledSkill, SkillDraft
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.hosts import skill_folders
 from memd.learning import model_desk
 from memd.skills.pure import skill_file
 from memd.skills.suggestions import open_groups, suggestion
-from memd.store.context import Context
 from memd.store.folder import revision
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.text.secrets import mask
 
 _WHY: dict[Author, str] = {
@@ -25,10 +25,10 @@ _WHY: dict[Author, str] = {
 }
 
 
-def list_skills(context: Context, params: Located) -> Skills:
-    with context.roots.reading(params.cwd, None) as roots:
+def list_skills(store: Store, params: Located) -> Skills:
+    with store.roots.reading(params.cwd, None) as roots:
         return Skills(
-            suggestions=[suggestion(root, group) for root in roots for group in open_groups(context, root)],
+            suggestions=[suggestion(root, group) for root in roots for group in open_groups(store, root)],
             drafts=[_draft(root, name) for root in roots for name in root.skills.value.drafts],
             installed=[skill for root in roots for skill in installed(root)],
         )
@@ -49,10 +49,10 @@ def installed(root: Root) -> list[Skill]:
     ]
 
 
-def draft(context: Context, params: DraftParams) -> Draft:
-    provider = context.settings().model.provider
+def draft(store: Store, params: DraftParams) -> Draft:
+    provider = store.settings().model.provider
     author: Author = "awaiting_model" if provider != "off" else "agent" if params.session else "template"
-    with _holder(context, params) as (root, members):
+    with _holder(store, params) as (root, members):
         if params.id in root.skills.value.drafts:
             return _draft(root, params.id)
         text = skill_file.from_template(params.id, [stored.memory for stored in filter(None, map(root.find, members))])
@@ -62,7 +62,7 @@ def draft(context: Context, params: DraftParams) -> Draft:
                 text=text, members=members, author=author, why=_WHY[author], session=session
             )
         if provider == "endpoint":
-            while model_desk.ask_endpoint(context, only=frozenset()):
+            while model_desk.ask_endpoint(store, only=frozenset()):
                 pass
             with root.skills.changing() as book:
                 if (held := book.drafts.get(params.id)) and held.author == "awaiting_model":
@@ -73,22 +73,22 @@ def draft(context: Context, params: DraftParams) -> Draft:
         return _draft(root, params.id)
 
 
-def revise(context: Context, params: ReviseParams, *, by_agent: bool = False) -> Draft:
-    with _holder(context, params) as (root, _), root.skills.changing() as book:
+def revise(store: Store, params: ReviseParams, *, by_agent: bool = False) -> Draft:
+    with _holder(store, params) as (root, _), root.skills.changing() as book:
         held = _unchanged(book.drafts, params.id, params.revision)
         held.text, held.author, held.session = mask(skill_file.normalised(params.text)), "edited", ""
         held.why = "The conversation's agent wrote it." if by_agent else "You edited it."
     return _draft(root, params.id)
 
 
-def accept(context: Context, params: AcceptParams) -> Skill:
-    with _holder(context, params) as (root, members), root.lock:
+def accept(store: Store, params: AcceptParams) -> Skill:
+    with _holder(store, params) as (root, members), root.lock:
         with root.skills.changing() as book:
             text = _unchanged(book.drafts, params.id, params.revision).text
             if found := skill_file.problems(text):
                 raise FormatError(f"The draft is not a valid skill. {' '.join(found)}", "Edit it, then accept it.")
             name, for_project = skill_file.name_of(text), (params.target or root.scope) == "project"
-            project = context.roots.place(params.cwd, "project").project if for_project else None
+            project = store.roots.locate(params.cwd, "project").project if for_project else None
             if project and (project / "HEAD").exists() and not (project / ".git").exists():
                 raise NoProjectError("A bare repository has no place for skills.", "Install it for the user.")
             paths = skill_folders.install(name, skill_file.with_sources(text, members), params.hosts, project)
@@ -96,24 +96,24 @@ def accept(context: Context, params: AcceptParams) -> Skill:
             del book.drafts[params.id]
         for stored in filter(None, map(root.find, members)):
             root.edit(stored, {"skill": name})
-            root.journal.append([Entry(context.clock.now(), "skill", stored.memory.id, note=name)])
+            root.journal.append([UsageEvent(store.clock.now(), "skill", stored.memory.id, note=name)])
         return next(skill for skill in installed(root) if skill.name == name)
 
 
-def decline(context: Context, params: SkillParams) -> Declined:
-    with _holder(context, params) as (root, members), root.skills.changing() as book:
+def decline(store: Store, params: SkillParams) -> Declined:
+    with _holder(store, params) as (root, members), root.skills.changing() as book:
         book.drafts.pop(params.id, None)
         book.declined.append(members)
     return Declined(id=params.id)
 
 
 @contextmanager
-def _holder(context: Context, params: SkillParams) -> Iterator[tuple[Root, list[str]]]:
+def _holder(store: Store, params: SkillParams) -> Iterator[tuple[Root, list[str]]]:
     """The root that has this draft or suggestion, and its memories. An id that matches none never picks another."""
-    with context.roots.reading(params.cwd, None) as roots:
+    with store.roots.reading(params.cwd, None) as roots:
         for root in roots:
             held = root.skills.value.drafts.get(params.id)
-            groups = (group.ids for group in open_groups(context, root) if group.name == params.id)
+            groups = (group.ids for group in open_groups(store, root) if group.name == params.id)
             if (members := held.members if held else next(groups, None)) is not None:
                 yield root, members
                 return

@@ -6,7 +6,7 @@ from memd.api.tools import SkillToolParams
 from memd.core.errors import InvalidError
 from memd.core.sentences import shorten
 from memd.skills import drafts
-from memd.store.context import Context
+from memd.store.store import Store
 from memd.text.frames import inert
 
 
@@ -15,9 +15,9 @@ def described(suggestion: Suggestion) -> str:
     return f'"{suggestion.id}". In it: {notes}. For: {shorten("; ".join(suggestion.when), 160)}. {suggestion.gain}'
 
 
-def act(context: Context, params: SkillToolParams) -> str:
+def act(store: Store, params: SkillToolParams) -> str:
     if params.action == "list":
-        found = drafts.list_skills(context, Located(cwd=params.cwd))
+        found = drafts.list_skills(store, Located(cwd=params.cwd))
         lines = [f"- Suggested: {described(each)}" for each in found.suggestions]
         lines += [f'- Draft "{each.id}": {each.why}' for each in found.drafts]
         lines += [f'- Installed: "{each.name}"' + " (outdated)" * bool(each.outdated) for each in found.installed]
@@ -25,13 +25,13 @@ def act(context: Context, params: SkillToolParams) -> str:
     if not params.id or (params.action == "write" and not params.text):
         raise InvalidError(f"`{params.action}` needs `id`" + " and `text`" * (params.action == "write") + ".")
     if params.action == "decline":
-        drafts.decline(context, SkillParams(id=params.id, cwd=params.cwd))
+        drafts.decline(store, SkillParams(id=params.id, cwd=params.cwd))
         return "It will not be suggested again until it has grown."
     if params.action == "write":
         return _told(
-            drafts.revise(context, ReviseParams(id=params.id, cwd=params.cwd, text=params.text or ""), by_agent=True)
+            drafts.revise(store, ReviseParams(id=params.id, cwd=params.cwd, text=params.text or ""), by_agent=True)
         )
-    draft = drafts.draft(context, DraftParams(id=params.id, cwd=params.cwd, session=params.session))
+    draft = drafts.draft(store, DraftParams(id=params.id, cwd=params.cwd, session=params.session))
     to_do = " Rewrite it as clear, ordered steps, inventing nothing, and hand it in with action `write`."
     return f"{_told(draft)}{to_do * (draft.author == 'agent')}\n\n{draft.text}"
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 from memd.api.skills import Offer, OfferParams, Suggestion
 from memd.skills.pure import skill_file, skill_groups
 from memd.skills.pure.skill_groups import Group
-from memd.store.context import Context
 from memd.store.root import Offered, Root
 from memd.store.selection import Selection
+from memd.store.store import Store
 from memd.store.views import state_of, view
 
 _MOST_COMPARED = 200
@@ -16,11 +16,11 @@ _MOST_COMPARED = 200
 _IN_FLIGHT = timedelta(hours=1)
 
 
-def open_groups(context: Context, root: Root) -> list[Group]:
+def open_groups(store: Store, root: Root) -> list[Group]:
     """Those that are neither declined nor already on their way to being a skill."""
     book = root.skills.value
     used = {name for draft in book.drafts.values() for name in draft.members}
-    found = root.index.page(Selection(among=_proven(context, root) - used), _MOST_COMPARED)
+    found = root.index.page(Selection(among=_proven(store, root) - used), _MOST_COMPARED)
     memories = [stored.memory for stored in found if state_of(root, stored) == "active" and not stored.memory.skill]
     groups = skill_groups.groups(memories, taken={*book.drafts, *book.installed})
     return [group for group in groups if not skill_groups.is_covered(group, book.declined)]
@@ -37,15 +37,15 @@ def suggestion(root: Root, group: Group) -> Suggestion:
     )
 
 
-def next_offer(context: Context, roots: Sequence[Root], session: str, *, in_prompt: bool = True) -> Suggestion | None:
-    now = context.clock.now()
-    for root in roots if context.settings().skills.suggest else ():
+def next_offer(store: Store, roots: Sequence[Root], session: str, *, in_prompt: bool = True) -> Suggestion | None:
+    now = store.clock.now()
+    for root in roots if store.settings().skills.suggest else ():
         if root.offered and now - root.offered.at < _IN_FLIGHT:
             continue
         # Grouping is too slow for every prompt, and changes little until another memory is proven.
-        if (seen := (_proven(context, root), now.date())) == root.grouped or not seen[0]:
+        if (seen := (_proven(store, root), now.date())) == root.grouped or not seen[0]:
             continue
-        for group in open_groups(context, root):
+        for group in open_groups(store, root):
             if not skill_groups.is_covered(group, root.skills.value.offered):
                 root.offered = Offered(group.name, group.ids, in_prompt, session, now)
                 return suggestion(root, group)
@@ -61,8 +61,8 @@ def confirm_offer(roots: Sequence[Root], session: str) -> None:
             root.offered = None
 
 
-def offer(context: Context, params: OfferParams) -> Offer:
-    with context.roots.reading(params.cwd, None, hurried=True) as roots:
+def offer(store: Store, params: OfferParams) -> Offer:
+    with store.roots.reading(params.cwd, None, short_wait=True) as roots:
         if params.shown:
             confirm_offer(
                 [root for root in roots if root.offered and root.offered.name == params.shown], params.session
@@ -72,11 +72,11 @@ def offer(context: Context, params: OfferParams) -> Offer:
             # A card that was asked for and never shown is still due.
             if root.offered and root.offered.session == params.session:
                 root.offered = None
-        return Offer(suggestion=next_offer(context, roots, params.session, in_prompt=False))
+        return Offer(suggestion=next_offer(store, roots, params.session, in_prompt=False))
 
 
-def _proven(context: Context, root: Root) -> frozenset[str]:
-    needed = context.settings().skills.proven_after
+def _proven(store: Store, root: Root) -> frozenset[str]:
+    needed = store.settings().skills.proven_after
     return frozenset(
         name for name in root.journal.used.copy() if skill_groups.is_proven(root.journal.usage(name), needed)
     )

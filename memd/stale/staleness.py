@@ -14,14 +14,14 @@ from weakref import WeakKeyDictionary
 from memd.core.errors import NoProjectError
 from memd.core.sentences import shorten
 from memd.core.stored import Stored
-from memd.core.usage import Entry
+from memd.core.usage import UsageEvent
 from memd.stale.code_view import CodeView
 from memd.stale.mentions import Mention, Mentions, MentionStore
 from memd.stale.pure.history import Commit, Reference
 from memd.stale.pure.references import references
-from memd.store.context import Context
 from memd.store.database import DamagedError
 from memd.store.root import Root
+from memd.store.store import Store
 
 _BATCH = 2000
 _COMMITS_SEARCHED = 10
@@ -57,21 +57,21 @@ class _Watch:
 _watches: WeakKeyDictionary[Root, _Watch] = WeakKeyDictionary()
 
 
-def check(context: Context, root: Root, *, thorough: bool = False) -> None:
+def check(store: Store, root: Root, *, thorough: bool = False) -> None:
     """Do one batch of what is due, or with `thorough` look at everything."""
-    project, now = root.place.project, context.clock.now()
+    project, now = root.location.project, store.clock.now()
     if root.scope == "global" or not project or not (project / ".git").exists():
         return
     watch = _watches.get(root)
     try:
         if not watch:
-            repository = context.git.repository(project)
+            repository = store.git.repository(project)
             if repository.checkout != project:
                 return
             watch = _watches.setdefault(root, _Watch(project, repository.git_dir))
         with watch.lock:
             if thorough or not watch.failed or abs(now - watch.failed) >= _POLL:
-                _work(context, root, watch, thorough=thorough)
+                _work(store, root, watch, thorough=thorough)
     except NoProjectError as error:
         # The flags stay as they are while git gives no answer.
         _log.warning("The check for stale memories failed: %s", error)
@@ -82,38 +82,38 @@ def check(context: Context, root: Root, *, thorough: bool = False) -> None:
 def erase(root: Root, memory_id: str) -> None:
     """For a purge."""
     if (root.state / _FILE).exists():
-        with closing(MentionStore(root.state / _FILE)) as store:
-            store.remove([memory_id])
-            store.database.scrub()
+        with closing(MentionStore(root.state / _FILE)) as mention_store:
+            mention_store.remove([memory_id])
+            mention_store.database.scrub()
 
 
-def _work(context: Context, root: Root, watch: _Watch, *, thorough: bool) -> None:
-    _notice_changes(context, watch, thorough=thorough)
+def _work(store: Store, root: Root, watch: _Watch, *, thorough: bool) -> None:
+    _notice_changes(store, watch, thorough=thorough)
     if not watch.again and watch.cursor is None and not root.index.after(root.index.progress(watch.job), 1):
         watch.view = None
         return
-    with closing(MentionStore(root.state / _FILE)) as store:
+    with closing(MentionStore(root.state / _FILE)) as mention_store:
         try:
             # The job is named for the store, so that the loss of either it or the index starts the reading over.
-            watch.job = f"stale {store.token()}"
-            while _Batch(context, root, watch, store, thorough).run() and thorough:
+            watch.job = f"stale {mention_store.token()}"
+            while _Batch(store, root, watch, mention_store, thorough).run() and thorough:
                 pass
         except DamagedError as error:
-            if error.path != store.database.path:
+            if error.path != mention_store.database.path:
                 raise
-            store.database.reset()
+            mention_store.database.reset()
             watch.again = True
     if thorough:
         watch.view = None
 
 
-def _notice_changes(context: Context, watch: _Watch, *, thorough: bool) -> None:
-    now, before = context.clock.now(), (watch.committed, watch.uncommitted)
+def _notice_changes(store: Store, watch: _Watch, *, thorough: bool) -> None:
+    now, before = store.clock.now(), (watch.committed, watch.uncommitted)
     watch.committed = _signature(watch.git_dir / name for name in ("HEAD", "logs/HEAD", "index"))
     if thorough or watch.committed != before[0]:
         watch.view, watch.again = None, True
     if thorough or not watch.polled or abs(now - watch.polled) >= _POLL:
-        watch.uncommitted = _signature(watch.checkout / path for path in context.history.uncommitted(watch.checkout))
+        watch.uncommitted = _signature(watch.checkout / path for path in store.history.uncommitted(watch.checkout))
         watch.polled = now
         if watch.uncommitted != before[1]:
             watch.view, watch.again = None, True
@@ -133,9 +133,15 @@ def _signature(paths: Iterable[Path]) -> int:
 
 
 class _Batch:
-    def __init__(self, context: Context, root: Root, watch: _Watch, store: MentionStore, thorough: bool) -> None:
-        self._context, self._root, self._watch, self._store, self._thorough = context, root, watch, store, thorough
-        self._now = context.clock.now()
+    def __init__(self, store: Store, root: Root, watch: _Watch, mention_store: MentionStore, thorough: bool) -> None:
+        self._store, self._root, self._watch, self._mention_store, self._thorough = (
+            store,
+            root,
+            watch,
+            mention_store,
+            thorough,
+        )
+        self._now = store.clock.now()
 
     def run(self) -> bool:
         """Whether there was anything to do."""
@@ -153,7 +159,7 @@ class _Batch:
             watch.cursor, watch.again = "", False
         if watch.cursor is None:
             return bool(rows)
-        memories = self._store.after(watch.cursor, _BATCH)
+        memories = self._mention_store.after(watch.cursor, _BATCH)
         self._judge(memories)
         watch.cursor = max(memories) if len(memories) == _BATCH else None
         return True
@@ -161,13 +167,13 @@ class _Batch:
     @property
     def _view(self) -> CodeView:
         watch = self._watch
-        watch.view = watch.view or CodeView(self._context.history, watch.checkout, self._root.folder.path)
+        watch.view = watch.view or CodeView(self._store.history, watch.checkout, self._root.folder.path)
         return watch.view
 
     def _read(self, rows: Iterable[Stored]) -> None:
         """Note what new and edited memories name, and which of it is there to be seen."""
         live = {stored.memory.id: stored for stored in rows if not stored.archived}
-        known = self._store.of(list(live))
+        known = self._mention_store.of(list(live))
         # Where there never was a file, nothing can go.
         barren = not known and not self._view.listing.files and not self._view.commits
         new: dict[str, Mentions] = {}
@@ -188,7 +194,7 @@ class _Batch:
                     mention.origin = place
                 elif place is None and memory_id in known:
                     mention.origin = ""
-        self._store.remove(known.keys() & nameless)
+        self._mention_store.remove(known.keys() & nameless)
         self._report(dict.fromkeys(self._root.journal.stale.intersection(nameless), ""))
         self._judge(new)
 
@@ -204,7 +210,7 @@ class _Batch:
             return
         view = self._view
         bound = any(mentions.branch for mentions in memories.values())
-        branch = self._context.git.branch(self._watch.checkout) if bound else ""
+        branch = self._store.git.branch(self._watch.checkout) if bound else ""
         possible = [
             (mention, mentions.saved)
             for mentions in memories.values()
@@ -218,7 +224,7 @@ class _Batch:
         for mention, position in absent:
             if mention.origin and not (_is_path(mention) and mention.origin in excused):
                 mention.label = self._label(mention.reference, mention.origin, position)
-        self._store.put(memories)
+        self._mention_store.put(memories)
         self._report({memory_id: _joined(mentions) for memory_id, mentions in memories.items()})
 
     def _trace(self, absent: list[tuple[Mention, int]]) -> None:
@@ -256,10 +262,10 @@ class _Batch:
         # Under the lock, so that a purged memory does not come back into the journal.
         with root.lock:
             deleted = {name for name in changed if not root.index.named(name)}
-            self._store.remove(deleted)
+            self._mention_store.remove(deleted)
             root.journal.append(
                 [
-                    Entry(self._now, "stale" if label else "fresh", name, note=label)
+                    UsageEvent(self._now, "stale" if label else "fresh", name, note=label)
                     for name, label in changed.items()
                     if name not in deleted
                 ]

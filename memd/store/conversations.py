@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from memd.core.conversation import Conversation
 from memd.core.errors import StorageError
-from memd.core.tasks import Tally
+from memd.core.tasks import TaskMetrics
 from memd.core.turns import Step
 from memd.store.faults import Faults
 from memd.store.files import write_atomically
@@ -26,7 +26,7 @@ _MOST_SAVES = 16
 
 
 @dataclass
-class Live:
+class OpenConversation:
     """A conversation, with what need not outlive the daemon."""
 
     state: Conversation
@@ -47,7 +47,7 @@ class Live:
     steps: list[Step] = field(default_factory=list)
     agent_saves: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=_MOST_SAVES))
     """The ids that the agent saved, each with the prompt of its turn."""
-    tally: Tally | None = None
+    metrics: TaskMetrics | None = None
     task_folder: Path | None = None
     """The state folder of the root that has the tally."""
 
@@ -63,12 +63,12 @@ class Conversations:
     def __init__(self, folder: Path, faults: Faults) -> None:
         self._folder = folder
         self._faults = faults
-        self._live: OrderedDict[str, Live] = OrderedDict()
+        self._live: OrderedDict[str, OpenConversation] = OrderedDict()
         self._callers: OrderedDict[str, Caller] = OrderedDict()
         self._lock = threading.Lock()
 
     @contextmanager
-    def open(self, session: str, subagent: bool | str | None = None) -> Iterator[Live]:
+    def open(self, session: str, subagent: bool | str | None = None) -> Iterator[OpenConversation]:
         """One event of a conversation at a time. A subagent has a context of its own, and so its own state."""
         name = hashlib.blake2b(repr((session, subagent or None)).encode(), digest_size=12).hexdigest()
         with self.named(name, mask(session)) as live:
@@ -108,7 +108,7 @@ class Conversations:
                             del keyed[key]
 
     @contextmanager
-    def named(self, name: str, session: str = "") -> Iterator[Live]:
+    def named(self, name: str, session: str = "") -> Iterator[OpenConversation]:
         path = self._folder / f"{name}.json"
         with self._lock:
             live = self._live.pop(name, None) or _load(path, session)
@@ -124,7 +124,7 @@ class Conversations:
             with self._lock:
                 live.users -= 1
 
-    def _save(self, path: Path, live: Live) -> None:
+    def _save(self, path: Path, live: OpenConversation) -> None:
         if (text := live.state.model_dump_json(exclude_defaults=True)) == live.saved:
             return
         try:
@@ -135,9 +135,9 @@ class Conversations:
             self._faults.report("conversations", error)
 
 
-def _load(path: Path, session: str) -> Live:
+def _load(path: Path, session: str) -> OpenConversation:
     """Losing this state costs one repeated injection, so an unreadable file is a fresh start."""
     state = Conversation(session=session)
     with suppress(OSError, ValidationError):
         state = Conversation.model_validate_json(path.read_bytes())
-    return Live(state, state.model_dump_json(exclude_defaults=True))
+    return OpenConversation(state, state.model_dump_json(exclude_defaults=True))

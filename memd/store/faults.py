@@ -27,39 +27,37 @@ class Faults:
         self._earlier: dict[tuple[str, str | None], Fault] = {}
         with suppress(OSError, ValidationError):
             self._earlier = {(fault.kind, fault.path): fault for fault in _FILE.validate_json(path.read_bytes())}
-        self._standing = {key: fault for key, fault in self._earlier.items() if fault.kind in _OUTLIVING_A_RESTART}
+        self._active = {key: fault for key, fault in self._earlier.items() if fault.kind in _OUTLIVING_A_RESTART}
         self.last_work: dict[str, datetime] = {}
 
     def report(self, kind: str, error: Exception | None, path: str | None = None) -> None:
         """Raise the fault, keeping its age, or clear it when there is no error."""
         key = (kind, path)
         with self._lock:
-            earlier, standing = self._earlier.pop(key, None), self._standing.get(key)
-            known = standing or earlier
+            earlier, active = self._earlier.pop(key, None), self._active.get(key)
+            known = active or earlier
             if error is not None:
-                self._standing[key] = _fault(kind, error, path, known.since if known else self._clock.now())
-            elif standing:
-                del self._standing[key]
-            if (fault := self._standing.get(key)) == standing and not earlier:
+                self._active[key] = _fault(kind, error, path, known.since if known else self._clock.now())
+            elif active:
+                del self._active[key]
+            if (fault := self._active.get(key)) == active and not earlier:
                 return
             if fault:
                 trace = None if isinstance(error, MemdError) else error
                 structlog.get_logger().error("fault", kind=kind, path=path, message=fault.message, exc_info=trace)
             with suppress(StorageError):
-                write_atomically(
-                    self._path, _FILE.dump_json(list(self._standing.values())), private=True, durable=False
-                )
+                write_atomically(self._path, _FILE.dump_json(list(self._active.values())), private=True, durable=False)
 
     def worked(self, part: str) -> None:
         """For real work only: having nothing to do is idle."""
         self.last_work[part] = self._clock.now()
 
     def has(self, kind: str) -> bool:
-        return (kind, None) in self._standing
+        return (kind, None) in self._active
 
-    def standing(self) -> list[Fault]:
+    def active(self) -> list[Fault]:
         # A damaged file that was set aside is dealt with once it is gone.
-        faults = list(self._standing.values())
+        faults = list(self._active.values())
         return [fault for fault in faults if fault.kind != "damaged" or Path(fault.path or "").exists()]
 
 

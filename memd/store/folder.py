@@ -67,8 +67,8 @@ class RootFolder:
         """Each memory file with its signature."""
         if status := self.status(""):
             survey.folders.add((self.path, status.st_ino))
-            for shelf in (MEMORIES, ARCHIVE):
-                yield from self._scan(shelf, survey)
+            for folder_name in (MEMORIES, ARCHIVE):
+                yield from self._scan(folder_name, survey)
 
     def _scan(self, folder: str, survey: Survey) -> Iterator[tuple[str, int]]:
         path, status = self.path / folder, self.status(folder)

@@ -31,7 +31,7 @@ Findings = dict[str, Parsed | Problem | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ScanCounts:
     files: int
     read: int
     unreadable: int
@@ -108,11 +108,11 @@ class Indexer:
             self._wait_since = time.monotonic()
             self.catch_up()
 
-    def finish(self, *, rebuild: bool) -> Outcome:
+    def finish(self, *, rebuild: bool) -> ScanCounts:
         """Return once the index matches the files, counting what a scan under way reads too."""
         before = self._files_read
         files = self._scan_or_rebuild(rebuild)
-        return Outcome(files, min(files, self._files_read - before), len(self._index.problems()))
+        return ScanCounts(files, min(files, self._files_read - before), len(self._index.problems()))
 
     def _scan_or_rebuild(self, rebuild: bool) -> int:
         with self._scan_lock:

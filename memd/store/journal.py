@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from memd.core import limits
 from memd.core.memory import Memory
-from memd.core.usage import Day, Entry, Usage
+from memd.core.usage import Day, Usage, UsageEvent
 from memd.store.files import append_lines, write_atomically
 from memd.store.pure.usage import fold, fold_day
 
@@ -22,9 +22,9 @@ _UNUSED = Usage()
 _DAYS_KEPT = 3000
 
 
-def summary(at: datetime, memory_id: str, usage: Usage) -> Entry:
+def summary(at: datetime, memory_id: str, usage: Usage) -> UsageEvent:
     """An entry that stands for all earlier ones of this memory."""
-    return Entry(at, "summary", memory_id, note=_usage_json().dump_json(usage, exclude_defaults=True).decode())
+    return UsageEvent(at, "summary", memory_id, note=_usage_json().dump_json(usage, exclude_defaults=True).decode())
 
 
 class Journal:
@@ -53,7 +53,7 @@ class Journal:
         own = self.usage(memory.id).cues
         return replace(memory, cues=tuple(dict.fromkeys((*memory.cues, *own)))[: limits.LIST_ITEMS]) if own else memory
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[UsageEvent]:
         """A line that a crash tore is passed over."""
         if not self._path.exists():
             return
@@ -61,12 +61,12 @@ class Journal:
             for line in lines:
                 try:
                     values = json.loads(line)
-                    entry = Entry(**values | {"at": datetime.fromisoformat(values["at"]).astimezone(UTC)})
+                    entry = UsageEvent(**values | {"at": datetime.fromisoformat(values["at"]).astimezone(UTC)})
                 except (ValueError, TypeError, KeyError):
                     continue
                 yield entry
 
-    def append(self, entries: Sequence[Entry], *, durable: bool = True) -> None:
+    def append(self, entries: Sequence[UsageEvent], *, durable: bool = True) -> None:
         """Recall does not wait for the disk: a power cut may lose its last counts, and nothing else."""
         if not entries:
             return
@@ -98,7 +98,7 @@ class Journal:
                     folded[entry.id] = _folded(folded.get(entry.id, _UNUSED), entry)
             if shrinks:
                 old = [
-                    Entry(datetime.combine(day, time(), UTC), "day", "")
+                    UsageEvent(datetime.combine(day, time(), UTC), "day", "")
                     for day in self.used_days
                     if day <= before.date()
                 ]
@@ -109,7 +109,7 @@ class Journal:
                 ]
                 write_atomically(self._path, b"".join([*map(_line, old), *recent]), private=True)
 
-    def _fold(self, entry: Entry) -> None:
+    def _fold(self, entry: UsageEvent) -> None:
         today = entry.at.date()
         if day := fold_day(self.days.get(today), entry):
             if today not in self.days:
@@ -140,11 +140,11 @@ def _usage_json() -> TypeAdapter[Usage]:
     return TypeAdapter(Usage)
 
 
-def _folded(usage: Usage, entry: Entry) -> Usage:
+def _folded(usage: Usage, entry: UsageEvent) -> Usage:
     return _usage_json().validate_json(entry.note) if entry.type == "summary" else fold(usage, entry)
 
 
-def _line(entry: Entry) -> bytes:
+def _line(entry: UsageEvent) -> bytes:
     values = {"at": entry.at.isoformat(timespec="seconds"), "type": entry.type, "id": entry.id}
     optional = {name: value for name in ("session", "note") if (value := getattr(entry, name))}
     return json.dumps(values | optional, ensure_ascii=False).encode() + b"\n"

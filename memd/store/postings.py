@@ -27,7 +27,7 @@ _pack_entry = struct.Struct("<IHH").pack
 POSTINGS_BUDGET = 40_000
 
 
-def shelved(term: str, archived: bool) -> str:
+def posting_term(term: str, archived: bool) -> str:
     """Archived memories have terms of their own, so that they neither crowd out live ones nor change their idf."""
     return f"~{term}" if archived else term
 
@@ -42,11 +42,11 @@ class Changes:
     def add(self, row: int, counts: Counter[str], archived: bool) -> None:
         length, block = min(counts.total(), 0xFFFF), row // _BLOCK_ROWS
         for term, count in counts.items():
-            self._added[shelved(term, archived), block].append(_pack_entry(row, min(count, 0xFFFF), length))
+            self._added[posting_term(term, archived), block].append(_pack_entry(row, min(count, 0xFFFF), length))
 
     def remove(self, row: int, terms: Iterable[str], archived: bool) -> None:
         for term in terms:
-            self._removed[shelved(term, archived), row // _BLOCK_ROWS].append(row)
+            self._removed[posting_term(term, archived), row // _BLOCK_ROWS].append(row)
 
     def apply(self, connection: sqlite3.Connection) -> None:
         holders: Counter[str] = Counter()
@@ -107,7 +107,7 @@ def match(database: Database, parts: Sequence[Mapping[str, float]], corpus: Corp
     for weights in parts:
         wanted = {term: weights[term] for term in _affordable(weights, corpus)}
         if archived:
-            wanted |= {shelved(term, True): weight for term, weight in weights.items()}
+            wanted |= {posting_term(term, True): weight for term, weight in weights.items()}
         shorter, best = sorted((best, _scores(database, wanted, corpus)), key=len)
         np.maximum(best[: len(shorter)], shorter, out=best[: len(shorter)])
     return Matches(best)

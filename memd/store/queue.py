@@ -14,7 +14,7 @@ class Queue:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._items: dict[str, Pending] = {}
-        self._rivals: dict[str, frozenset[str]] = {}
+        self._conflicts: dict[str, frozenset[str]] = {}
         self.unreadable: list[Path] = []
         for path in folder.glob("*.json"):
             try:
@@ -36,9 +36,9 @@ class Queue:
     def get(self, item_id: str) -> Pending | None:
         return self._items.get(item_id)
 
-    def rivals(self, memory_id: str) -> list[str]:
+    def conflicts(self, memory_id: str) -> list[str]:
         """The memories with which this one is in an open conflict."""
-        return sorted(self._rivals.get(memory_id, ()))
+        return sorted(self._conflicts.get(memory_id, ()))
 
     def path(self, item_id: str) -> Path:
         return self._folder / f"{item_id}.json"
@@ -52,11 +52,11 @@ class Queue:
         if self.path(item_id).exists():
             remove(self.path(item_id))
         if (item := self._items.pop(item_id, None)) and item.action == "resolve":
-            self._rivals[item.memory.id] -= {item.other}
-            self._rivals[item.other] -= {item.memory.id}
+            self._conflicts[item.memory.id] -= {item.other}
+            self._conflicts[item.other] -= {item.memory.id}
 
     def _hold(self, item: Pending) -> None:
         self._items[item.id] = item
         if item.action == "resolve":
             for one, other in ((item.memory.id, item.other), (item.other, item.memory.id)):
-                self._rivals[one] = self._rivals.get(one, frozenset()) | {other}
+                self._conflicts[one] = self._conflicts.get(one, frozenset()) | {other}

@@ -93,8 +93,8 @@ class Registry:
     def _moved(self, project: Project) -> Registration | None:
         """While the old place still exists, this is a copy, which shares nothing."""
         marker = ".git" if project.in_git and project.has_checkout else "HEAD" if project.in_git else ".memd"
-        twins = (known for known in self._known.values() if known.birth == project.birth)
-        return next((known for known in twins if not (known.folder / marker).exists()), None)
+        duplicates = (known for known in self._known.values() if known.birth == project.birth)
+        return next((known for known in duplicates if not (known.folder / marker).exists()), None)
 
     def _save(self, registration: Registration) -> None:
         data = registration.model_dump_json(indent=2).encode()

@@ -33,13 +33,13 @@ from memd.store.pure.lifecycle import is_pinned_or_handwritten
 from memd.store.pure.overview import overview
 from memd.store.queue import Queue
 from memd.store.selection import Selection
-from memd.store.vectors import Sketch
+from memd.store.vectors import BinaryIndex
 
 _OVERVIEW_ROWS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class RootLocation:
     id: str
     scope: Scope
     path: Path
@@ -68,18 +68,24 @@ class Offered:
 
 class Root:
     def __init__(
-        self, place: Place, home: Home, settings: Callable[[], Settings], git: Git, clock: Clock, faults: Faults
+        self,
+        location: RootLocation,
+        home: Home,
+        settings: Callable[[], Settings],
+        git: Git,
+        clock: Clock,
+        faults: Faults,
     ) -> None:
-        self.place = place
+        self.location = location
         self.settings = settings
         self._git = git
         self.requests: dict[str, Request] = {}
         """By memory, the latest request that found it."""
-        self.scope = place.scope
-        self.state = home.state / "roots" / place.id
-        self.folder = RootFolder(place.path, in_repository=not place.path.is_relative_to(home.path))
+        self.scope = location.scope
+        self.state = home.state / "roots" / location.id
+        self.folder = RootFolder(location.path, in_repository=not location.path.is_relative_to(home.path))
         """The part that git may hold."""
-        self.parts = Parts(self.folder, RootFolder(place.private, in_repository=False) if place.private else None)
+        self.parts = Parts(self.folder, RootFolder(location.private, in_repository=False) if location.private else None)
         self.lock = threading.RLock()
         """Held from a write's first look at the store to its last change."""
         self.trusted = True
@@ -92,16 +98,16 @@ class Root:
         self.grouped: object = None
         """What the last search for a suggestion had to go on."""
         self.captures = Captures(self.state, faults)
-        self.turn_index_path = home.turn_index(place.id)
-        self.index = Index(home.index / f"{place.id}.sqlite")
-        self.sketch = Sketch()
+        self.turn_index_path = home.turn_index(location.id)
+        self.index = Index(home.index / f"{location.id}.sqlite")
+        self.binary_index = BinaryIndex()
         self._faults = faults
         self.indexer = Indexer(self.parts, self.index, self.journal, self.lock, clock, self._report_index)
 
     @property
     def is_away(self) -> bool:
         """Its project was moved, deleted or unmounted, so its memories only seem to be gone."""
-        return self.place.project is not None and not os.access(self.place.project, os.F_OK)
+        return self.location.project is not None and not os.access(self.location.project, os.F_OK)
 
     def find(self, memory_id: str) -> Stored | None:
         """As its file is now, even if the watcher has not caught up with an edit."""
@@ -172,7 +178,7 @@ class Root:
         files.write_atomically(self.parts.inside(stored.file), edited)
         self._changed(stored.file)
 
-    def shelve(self, stored: Stored, *, archived: bool) -> None:
+    def set_archived(self, stored: Stored, *, archived: bool) -> None:
         """Move the file between memories/ and archive/."""
         name = stored.file.removeprefix(PRIVATE)
         target = f"{stored.file.removesuffix(name)}{ARCHIVE if archived else MEMORIES}/{name.partition('/')[2]}"
@@ -186,7 +192,7 @@ class Root:
         """False if it was archived already."""
         live = [copy for copy in self.index.named(memory_id) if not copy.archived]
         for copy in live:
-            self.shelve(copy, archived=True)
+            self.set_archived(copy, archived=True)
         return bool(live)
 
     def delete(self, stored: Stored) -> Path:

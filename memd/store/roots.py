@@ -16,13 +16,13 @@ from memd.core.settings import Settings
 from memd.store.faults import Faults
 from memd.store.projects import ROOT_NAME, Projects
 from memd.store.registry import Registry
-from memd.store.root import Place, Root
+from memd.store.root import Root, RootLocation
 
 MOST_OPEN = 64
 IDLE_SECONDS = 1800
 # How long a request waits for a root's first scan before it answers from the index as it stands.
-PATIENT_SECONDS = 10.0
-HURRIED_SECONDS = 0.4
+WAIT_SECONDS = 10.0
+SHORT_WAIT_SECONDS = 0.4
 
 
 @dataclass
@@ -45,15 +45,15 @@ class Roots:
         self._git = git
         self._clock = clock
         self._faults = faults
-        self._leases: dict[Place, _Lease] = {}
+        self._leases: dict[RootLocation, _Lease] = {}
         self._lock = threading.Lock()
-        self._global = Place("global", "global", home.global_root)
+        self._global = RootLocation("global", "global", home.global_root)
         self.projects = Projects(home, git)
         self.registry = Registry(home.state / "roots", faults)
         self.on_new_folders: Callable[[], None] = lambda: None
         """Called, from any thread, when `watched_folders` has changed."""
 
-    def place(self, cwd: str | None, scope: Scope) -> Place:
+    def locate(self, cwd: str | None, scope: Scope) -> RootLocation:
         if scope == "global":
             return self._global
         if cwd is None:
@@ -65,45 +65,45 @@ class Roots:
         root_id = self.registry.register(project).id
         private = self.home.projects / root_id
         if self._settings().projects.store == "central" or not project.has_checkout:
-            return Place(root_id, "project", private, project.folder)
-        return Place(root_id, "project", project.folder / ROOT_NAME, project.folder, private)
+            return RootLocation(root_id, "project", private, project.folder)
+        return RootLocation(root_id, "project", project.folder / ROOT_NAME, project.folder, private)
 
-    def place_of(self, root_id: str) -> Place | None:
+    def location_of(self, root_id: str) -> RootLocation | None:
         """None while the project is not where it was last seen."""
         if root_id == self._global.id:
             return self._global
         known = self.registry.all().get(root_id)
-        place = self.places(str(known.folder), None)[0] if known and known.folder.is_dir() else None
-        return place if place and place.id == root_id else None
+        location = self.locations(str(known.folder), None)[0] if known and known.folder.is_dir() else None
+        return location if location and location.id == root_id else None
 
-    def holds(self, place: Place, folder: Path) -> bool:
+    def holds(self, location: RootLocation, folder: Path) -> bool:
         """Whether the folder belongs to this project, in any of its worktrees."""
         try:
-            return self.projects.locate(str(folder)).folder == place.project
+            return self.projects.locate(str(folder)).folder == location.project
         except NoProjectError:
             return False
 
     def state_folders(self) -> dict[str, Path]:
         return {root_id: self.home.state / "roots" / root_id for root_id in (self._global.id, *self.registry.all())}
 
-    def places(self, cwd: str | None, scope: Scope | None) -> list[Place]:
+    def locations(self, cwd: str | None, scope: Scope | None) -> list[RootLocation]:
         """The project's, if there is one, then the global one."""
         if scope:
-            return [self.place(cwd, scope)]
+            return [self.locate(cwd, scope)]
         try:
-            return [self.place(cwd, "project"), self._global]
+            return [self.locate(cwd, "project"), self._global]
         except NoProjectError:
             return [self._global]
 
     @contextmanager
-    def borrow(self, place: Place, wait: float = PATIENT_SECONDS) -> Iterator[Root]:
+    def borrow(self, location: RootLocation, wait: float = WAIT_SECONDS) -> Iterator[Root]:
         with self._lock:
-            if place not in self._leases:
-                self._displace(place.id)
-                root = Root(place, self.home, self._settings, self._git, self._clock, self._faults)
+            if location not in self._leases:
+                self._displace(location.id)
+                root = Root(location, self.home, self._settings, self._git, self._clock, self._faults)
                 root.indexer.on_new_folders = lambda: self.on_new_folders()
-                self._leases[place] = _Lease(root)
-            lease = self._leases[place]
+                self._leases[location] = _Lease(root)
+            lease = self._leases[location]
             lease.borrowers += 1
         try:
             lease.root.indexer.settle(wait)
@@ -117,17 +117,17 @@ class Roots:
                 self.release_unused()
 
     @contextmanager
-    def reading(self, cwd: str | None, scope: Scope | None, *, hurried: bool = False) -> Iterator[list[Root]]:
+    def reading(self, cwd: str | None, scope: Scope | None, *, short_wait: bool = False) -> Iterator[list[Root]]:
         """The roots of a request. A host's turn is `hurried`: it waits little, and goes on without a refused root."""
         with ExitStack() as stack:
             roots = []
-            for place in self.places(cwd, scope):
-                root = stack.enter_context(self.borrow(place, HURRIED_SECONDS if hurried else PATIENT_SECONDS))
+            for location in self.locations(cwd, scope):
+                root = stack.enter_context(self.borrow(location, SHORT_WAIT_SECONDS if short_wait else WAIT_SECONDS))
                 try:
                     root.parts.check()
                     roots.append(root)
                 except FormatError:
-                    if not hurried:
+                    if not short_wait:
                         raise
             yield roots
 
@@ -161,7 +161,7 @@ class Roots:
             for lease in idle:
                 unused = time.monotonic() - lease.returned > IDLE_SECONDS
                 if unused or len(self._leases) > MOST_OPEN or lease.root.is_away:
-                    self._leases.pop(lease.root.place).root.close()
+                    self._leases.pop(lease.root.location).root.close()
                     self.on_new_folders()
 
     def close(self) -> None:
@@ -171,15 +171,15 @@ class Roots:
 
     def _displace(self, root_id: str) -> None:
         """A root that has moved shares its index and journal with its old self, which must leave them alone."""
-        for place in [place for place in self._leases if place.id == root_id]:
-            lease = self._leases.pop(place)
+        for location in [location for location in self._leases if location.id == root_id]:
+            lease = self._leases.pop(location)
             lease.displaced = True
             (lease.root.indexer if lease.borrowers else lease.root).close()
 
     def _is_trusted(self, root: Root) -> bool:
         if not root.folder.in_repository:
             return True
-        known = self.registry.get(root.place.id)
+        known = self.registry.get(root.location.id)
         if known.trusted is None and root.folder.status(""):
             # A root that git already tracks at first sight came from someone else, as did one in a download.
             self.registry.update(known.id, trusted=known.in_git and not self._git.tracks(root.folder.path))

@@ -59,7 +59,7 @@ class VectorCache:
         self.database.scrub()
 
 
-class Sketch:
+class BinaryIndex:
     """One bit of each dimension, for a thirty-second of the memory. It picks candidates for exact scoring.
 
     The index never reuses a row number, so the sketch only grows, and a stale row is simply not found there.

@@ -30,9 +30,9 @@ def renewed_at(root: Root, stored: Stored) -> datetime:
     return root.journal.usage(stored.memory.id).last_used or stored.changed
 
 
-def term_of(root: Root, stored: Stored) -> lifecycle.Term:
+def time_to_live(root: Root, stored: Stored) -> lifecycle.TimeToLive:
     usage, rules = root.journal.usage(stored.memory.id), root.settings().forgetting
-    return lifecycle.term(stored.memory, usage, renewed_at(root, stored), root.journal.used_days, rules)
+    return lifecycle.time_to_live(stored.memory, usage, renewed_at(root, stored), root.journal.used_days, rules)
 
 
 def confidence_of(root: Root, stored: Stored) -> float:
@@ -44,8 +44,8 @@ def confidence_of(root: Root, stored: Stored) -> float:
     return earned * lifecycle.decay(lifecycle.days_since(renewed_at(root, stored), root.journal.used_days), rules)
 
 
-def rivals_of(root: Root, memory_id: str) -> list[str]:
-    return list(filter(root.is_live, root.queue.rivals(memory_id)))
+def conflicts_of(root: Root, memory_id: str) -> list[str]:
+    return list(filter(root.is_live, root.queue.conflicts(memory_id)))
 
 
 def view(root: Root, stored: Stored, detail: Detail = "full", score: float | None = None) -> MemoryView:
@@ -78,7 +78,7 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
         history=list(memory.history),
         supersedes=list(memory.supersedes),
         superseded_by=stored.superseded_by,
-        conflicts=rivals_of(root, memory.id),
+        conflicts=conflicts_of(root, memory.id),
         personal_cues=list(usage.cues or ()),
         stale=usage.stale or None,
         last_used=usage.last_used if usage.uses else None,
@@ -92,5 +92,5 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
 
 def pending_view(root: Root, item: Pending, detail: Detail = "full") -> MemoryView:
     stored = Stored(item.memory, "", "", False, item.queued)
-    place = {"path": str(root.queue.path(item.id)), "shared": item.shared and root.folder.in_repository}
-    return view(root, stored, detail).model_copy(update={"state": "pending", **place})
+    location = {"path": str(root.queue.path(item.id)), "shared": item.shared and root.folder.in_repository}
+    return view(root, stored, detail).model_copy(update={"state": "pending", **location})

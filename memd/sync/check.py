@@ -10,10 +10,10 @@ from memd.core.stored import Stored
 from memd.memories import neighbours
 from memd.memories.pure.relations import relate_memories, stand_apart
 from memd.stale import staleness
-from memd.store.context import Context
 from memd.store.folder import ARCHIVE, MEMORIES, Survey
 from memd.store.projects import ROOT_NAME
-from memd.store.root import Place, Root
+from memd.store.root import Root, RootLocation
+from memd.store.store import Store
 from memd.sync import versioning
 from memd.text import secrets
 from memd.text.memory_text import fingerprint
@@ -22,19 +22,19 @@ _PAGE = 500
 _KEEP_ONE = "Archive one, or name it in the other's `supersedes`."
 
 
-def check(context: Context, path: Path) -> Checked:
+def check(store: Store, path: Path) -> Checked:
     folder = _root_at(path)
     project = folder.parent if folder.name == ROOT_NAME else None
-    place = Place("checked", "project", folder, project)
-    with closing(Root(place, context.roots.home, context.settings, context.git, context.clock, context.faults)) as root:
+    location = RootLocation("checked", "project", folder, project)
+    with closing(Root(location, store.roots.home, store.settings, store.git, store.clock, store.faults)) as root:
         root.folder.check()
         files = root.indexer.finish(rebuild=False).files
-        staleness.check(context, root, thorough=True)
+        staleness.check(store, root, thorough=True)
         findings = [*_broken(root), *_secrets(root), *_pairs(root), *_stale(root)]
-        if versioning.checkout_of(context, root).versioning() == "ignored":
+        if versioning.checkout_of(store, root).versioning() == "ignored":
             findings.append(_finding("ignored", "warning", ".", versioning.IGNORED, versioning.IGNORED_CURE))
     findings.sort(key=lambda finding: (finding.severity, finding.file))
-    return Checked(root=str(folder), files=files, findings=findings, notes=_unchecked(context, project))
+    return Checked(root=str(folder), files=files, findings=findings, notes=_unchecked(store, project))
 
 
 def _root_at(path: Path) -> Path:
@@ -42,8 +42,8 @@ def _root_at(path: Path) -> Path:
     if not path.is_dir():
         raise NotFoundError(f"{path} is not a folder.", "Give a project's folder, or a root.")
     path = path.resolve()
-    has_shelf = (path / MEMORIES).is_dir() or ((path / ARCHIVE).is_dir() and (path / "format").is_file())
-    if has_shelf and not (path / ROOT_NAME).is_dir():
+    has_memories = (path / MEMORIES).is_dir() or ((path / ARCHIVE).is_dir() and (path / "format").is_file())
+    if has_memories and not (path / ROOT_NAME).is_dir():
         return path
     for folder in (path, *path.parents):
         if (folder / ROOT_NAME).is_dir() and not (folder / ROOT_NAME / "state").is_dir():  # That one is memd's home.
@@ -53,8 +53,8 @@ def _root_at(path: Path) -> Path:
     raise NotFoundError(f"There is no root at {path}.", f"Give the folder that holds `{ROOT_NAME}`, or `{MEMORIES}`.")
 
 
-def _unchecked(context: Context, project: Path | None) -> list[str]:
-    repository = context.git.repository(project) if project and (project / ".git").exists() else None
+def _unchecked(store: Store, project: Path | None) -> list[str]:
+    repository = store.git.repository(project) if project and (project / ".git").exists() else None
     if not repository or repository.checkout != project:
         return ["Stale references were not checked: that needs a root in a repository's main checkout."]
     if (repository.git_dir / "shallow").exists():

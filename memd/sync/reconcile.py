@@ -16,27 +16,27 @@ from memd.sync.pure.merge import merge_memory, merge_text, split_conflict
 @dataclass(slots=True)
 class Merge:
     files: dict[str, Blob] = field(default_factory=dict)
-    rivals: dict[str, str] = field(default_factory=dict)
+    copies: dict[str, str] = field(default_factory=dict)
     """Each file that holds a version which could not be merged, with the file that holds the other."""
     revived: list[str] = field(default_factory=list)
     """Deleted on one side and changed on the other."""
 
 
 def is_memory(file: str) -> bool:
-    shelf, _, rest = file.partition("/")
-    return shelf in (MEMORIES, ARCHIVE) and is_memory_name(rest) and "/." not in rest
+    folder_name, _, rest = file.partition("/")
+    return folder_name in (MEMORIES, ARCHIVE) and is_memory_name(rest) and "/." not in rest
 
 
-def unshelved(file: str) -> str:
+def base_name(file: str) -> str:
     """The same for a memory whether it is archived or not."""
     return f"/{file.partition('/')[2]}" if is_memory(file) else file
 
 
 def merge_roots(git: Checkout, base: Files, ours: Files, theirs: Files) -> Merge:
     # A name that is on both shelves at once stands for two files.
-    doubled = {name for side in (base, ours, theirs) for name, n in Counter(map(unshelved, side)).items() if n > 1}
+    doubled = {name for side in (base, ours, theirs) for name, n in Counter(map(base_name, side)).items() if n > 1}
     old, mine, other = (
-        {file if unshelved(file) in doubled else unshelved(file): (file, blob) for file, blob in side.items()}
+        {file if base_name(file) in doubled else base_name(file): (file, blob) for file, blob in side.items()}
         for side in (base, ours, theirs)
     )
     merge = Merge()
@@ -64,9 +64,9 @@ def _merge_file(git: Checkout, merge: Merge, file: str, base: Blob | None, ours:
         merge.files[file] = git.store(merged)
     else:
         # The version that others already have keeps the name.
-        rival = _rival_name(file, mine)
-        merge.files |= {file: theirs, rival: ours}
-        merge.rivals[rival] = file
+        copy = _copy_name(file, mine)
+        merge.files |= {file: theirs, copy: ours}
+        merge.copies[copy] = file
 
 
 def settle_markers(git: Checkout, folder: RootFolder, unreadable: list[str]) -> dict[str, str | None]:
@@ -83,14 +83,14 @@ def settle_markers(git: Checkout, folder: RootFolder, unreadable: list[str]) -> 
             continue
         ancestor = unmerged.get(file)
         merged = merge_memory(git.read(ancestor) if ancestor else sides.base, sides.ours, sides.theirs)
-        rival = settled[file] = None if merged else _rival_name(file, sides.ours)
-        if rival:
-            files.write_atomically(folder.inside(rival), sides.ours)
+        copy = settled[file] = None if merged else _copy_name(file, sides.ours)
+        if copy:
+            files.write_atomically(folder.inside(copy), sides.ours)
         files.write_atomically(folder.inside(file), merged or sides.theirs)
     return settled
 
 
-def _rival_name(file: str, data: bytes) -> str:
+def _copy_name(file: str, data: bytes) -> str:
     """From the content, so that two people who settle one conflict make the same file."""
     path = PurePosixPath(file)
     return str(path.with_stem(f"{path.stem[:60]}-{hashlib.blake2b(data, digest_size=3).hexdigest()}"))

@@ -11,11 +11,11 @@ from memd.core.errors import FormatError, InvalidError, MemdError, RefusedError
 from memd.core.versioning import Files, GitError, Upstream
 from memd.memories import tidying, waiting
 from memd.recall.retrieval import current_version
-from memd.store.context import Context
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.version import FORMAT_FILE, FORMAT_VERSION
 from memd.sync import versioning
-from memd.sync.reconcile import Merge, is_memory, merge_roots, settle_markers, unshelved
+from memd.sync.reconcile import Merge, base_name, is_memory, merge_roots, settle_markers
 from memd.text.secrets import mask
 
 _ATTEMPTS = 3
@@ -24,13 +24,13 @@ _USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 _one_at_a_time = threading.Lock()
 
 
-def sync(context: Context, params: SyncParams) -> Synced:
+def sync(store: Store, params: SyncParams) -> Synced:
     results = []
-    for place in context.roots.places(params.cwd, params.scope or ("global" if params.remote else None)):
-        with _one_at_a_time, context.roots.borrow(place) as root:
+    for location in store.roots.locations(params.cwd, params.scope or ("global" if params.remote else None)):
+        with _one_at_a_time, store.roots.borrow(location) as root:
             if params.remote and versioning.is_in_project(root):
                 raise InvalidError("This project's root goes where its repository goes.", "Use `git remote` for that.")
-            results.append(_Sync(context, root, params).run())
+            results.append(_Sync(store, root, params).run())
     return Synced(roots=results)
 
 
@@ -39,11 +39,11 @@ def _changed(old: Files, new: Files) -> set[str]:
 
 
 class _Sync:
-    def __init__(self, context: Context, root: Root, params: SyncParams) -> None:
-        self._context, self._root, self._params = context, root, params
-        self._git = versioning.checkout_of(context, root)
+    def __init__(self, store: Store, root: Root, params: SyncParams) -> None:
+        self._store, self._root, self._params = store, root, params
+        self._git = versioning.checkout_of(store, root)
         self._in_project = versioning.is_in_project(root)
-        self._screen = versioning.Screen(root.folder)
+        self._filter = versioning.CommitFilter(root.folder)
         self._committed = self._received = 0
         self._pushed = self._skipped = self._has_remote = False
         self._notes: list[str] = []
@@ -56,10 +56,10 @@ class _Sync:
             self._sync()
         except MemdError as error:
             self._todo.append(_USER_IN_URL.sub("", str(error)))
-        while not self._skipped and tidying.compare_new(self._context, root):
+        while not self._skipped and tidying.compare_new(self._store, root):
             pass
-        versioning.look(self._context, root)
-        todo = [*(f"{file} was not committed. {why}" for file, why in self._screen.held.items()), *self._todo]
+        versioning.look(self._store, root)
+        todo = [*(f"{file} was not committed. {why}" for file, why in self._filter.held.items()), *self._todo]
         return RootSynced(
             scope=root.scope,
             path=str(root.folder.path),
@@ -135,11 +135,11 @@ class _Sync:
         with root.lock:
             if not (settled := settle_markers(git, root.folder, list(root.index.problems()))):
                 return
-            rivals = {rival: file for file, rival in settled.items() if rival}
-            self._take_in({*settled, *rivals}, rivals)
+            copies = {copy: file for file, copy in settled.items() if copy}
+            self._take_in({*settled, *copies}, copies)
             unmerged = git.unmerged()
-            resolved = [name for file, rival in settled.items() if file in unmerged for name in (file, rival) if name]
-            git.stage(self._screen(resolved))
+            resolved = [name for file, copy in settled.items() if file in unmerged for name in (file, copy) if name]
+            git.stage(self._filter(resolved))
         self._notes += [f"Settled the conflict markers in {file}." for file in settled]
 
     def _advance(self, branch: str, tip: str | None) -> str | None:
@@ -152,7 +152,7 @@ class _Sync:
             committed = git.files(head)
             if committed and not root.folder.status(""):
                 raise RefusedError("The whole root is gone.", "Commit that yourself, or run `git restore .memd`.")
-            ours = git.snapshot(committed, self._screen)
+            ours = git.snapshot(committed, self._filter)
             base = git.merge_base(head, tip)
             if not tip or tip == base:
                 return self._commit_here(branch, head, committed, ours)
@@ -166,8 +166,8 @@ class _Sync:
                     "The remote has code that this branch lacks, and memd never merges code.",
                     f"Run `git pull{'' if head == base else ' --no-rebase'}`, then `memd sync` again.",
                 )
-            incoming = set(map(unshelved, _changed(old, theirs)))
-            if blocked := [file for file in self._screen.held if unshelved(file) in incoming]:
+            incoming = set(map(base_name, _changed(old, theirs)))
+            if blocked := [file for file in self._filter.held if base_name(file) in incoming]:
                 raise RefusedError(f"The remote changed {blocked[0]} too.", "Mend it, then run `memd sync` again.")
             merge = merge_roots(git, old, ours, theirs)
             if head and head != base:
@@ -192,7 +192,7 @@ class _Sync:
         return new
 
     def _commit(self, files: Files, parents: list[str], subject: str) -> str:
-        return self._git.commit(files, parents, subject, int(self._context.clock.now().timestamp()))
+        return self._git.commit(files, parents, subject, int(self._store.clock.now().timestamp()))
 
     def _refuse_newer_format(self, theirs: Files) -> None:
         stated = self._git.read(theirs[FORMAT_FILE]).strip()[:9] if FORMAT_FILE in theirs else b""
@@ -203,19 +203,19 @@ class _Sync:
         if changed := _changed(ours, merge.files):
             self._git.check_out(ours, merge.files)
             self._received += len(changed)
-            self._take_in(changed, merge.rivals)
+            self._take_in(changed, merge.copies)
         self._notes += [f"{file} was deleted on one side and changed on the other. It stays." for file in merge.revived]
 
-    def _take_in(self, changed: set[str], rivals: Mapping[str, str]) -> None:
+    def _take_in(self, changed: set[str], copies: Mapping[str, str]) -> None:
         root = self._root
         root.indexer.refresh(filter(is_memory, changed))
         if root.folder.status(".gitignore"):
             root.write_overview()
-        for pair in rivals.items():
+        for pair in copies.items():
             self._notes.append("Both sides changed {1}. The other version is in {0}.".format(*pair))
-            rival, original = (root.find(unicodedata.normalize("NFC", PurePosixPath(file).stem)) for file in pair)
-            if rival and original and (current := current_version(root, original)):
-                waiting.ask_which(root, rival.memory, current.memory, "conflicts", self._context.clock.now())
+            copy, original = (root.find(unicodedata.normalize("NFC", PurePosixPath(file).stem)) for file in pair)
+            if copy and original and (current := current_version(root, original)):
+                waiting.ask_which(root, copy.memory, current.memory, "conflicts", self._store.clock.now())
 
     def _publish(self, branch: str, head: str, tip: str | None, upstream: Upstream) -> bool:
         """False if someone else pushed first."""

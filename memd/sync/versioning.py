@@ -11,13 +11,13 @@ from memd.core.errors import FormatError
 from memd.core.stored import PRIVATE, Fault, Stored
 from memd.core.versioning import Checkout, GitError, Versioning
 from memd.memories import tidying
-from memd.store.context import Context
 from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, signature
 from memd.store.pure import memory_file
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.version import FORMAT_FILE
 from memd.sync.pure.merge import split_conflict
-from memd.sync.reconcile import is_memory, unshelved
+from memd.sync.reconcile import base_name, is_memory
 from memd.text import secrets
 from memd.text.memory_text import masked
 
@@ -45,7 +45,7 @@ _seen: WeakKeyDictionary[Root, _Seen] = WeakKeyDictionary()
 
 
 @dataclass(slots=True)
-class Screen:
+class CommitFilter:
     """Chooses the changes that may be committed."""
 
     folder: RootFolder
@@ -56,8 +56,8 @@ class Screen:
         own = [file for file in changed if is_memory(file) or file in OTHER_FILES]
         self.held = {file: reason for file in own if (reason := self._objection(file))}
         # Half of a move to the archive would read as a deletion.
-        names = set(map(unshelved, self.held))
-        return [file for file in own if unshelved(file) not in names]
+        names = set(map(base_name, self.held))
+        return [file for file in own if base_name(file) not in names]
 
     def _objection(self, file: str) -> str | None:
         try:
@@ -82,31 +82,33 @@ def top_of(root: Root) -> Path:
 
 
 def is_in_project(root: Root) -> bool:
-    return root.place.path.parent == root.place.project
+    return root.location.path.parent == root.location.project
 
 
-def checkout_of(context: Context, root: Root) -> Checkout:
-    return context.checkout(top_of(root), f"{root.folder.path.name}/" if is_in_project(root) else "")
+def checkout_of(store: Store, root: Root) -> Checkout:
+    return store.checkout(top_of(root), f"{root.folder.path.name}/" if is_in_project(root) else "")
 
 
-def is_in_git(context: Context, root: Root, stored: Stored) -> bool:
-    if not stored.file.startswith(PRIVATE) and context.git.tracks(root.folder.path / stored.file):
+def is_in_git(store: Store, root: Root, stored: Stored) -> bool:
+    if not stored.file.startswith(PRIVATE) and store.git.tracks(root.folder.path / stored.file):
         return True
     # A private memory may once have been shared.
     names = {copy.file.removeprefix(PRIVATE).partition("/")[2] for copy in root.index.named(stored.memory.id)}
     try:
-        return checkout_of(context, root).ever_held([f"{shelf}/{n}" for shelf in (MEMORIES, ARCHIVE) for n in names])
+        return checkout_of(store, root).ever_held(
+            [f"{folder_name}/{n}" for folder_name in (MEMORIES, ARCHIVE) for n in names]
+        )
     except GitError:  # A needless warning is better than a missing one.
         return True
 
 
-def look(context: Context, root: Root) -> None:
+def look(store: Store, root: Root) -> None:
     """Ask git, for `known` and `faults`, which never do."""
     seen = _seen.setdefault(root, _Seen())
     with suppress(GitError):
-        found = checkout_of(context, root).versioning() if root.folder.status("") else None
+        found = checkout_of(store, root).versioning() if root.folder.status("") else None
         if found != seen.versioning:
-            seen.versioning, seen.since = found, context.clock.now()
+            seen.versioning, seen.since = found, store.clock.now()
 
 
 def known(root: Root) -> Versioning | None:
@@ -120,13 +122,13 @@ def faults(root: Root) -> list[Fault]:
     return [Fault("ignored", IGNORED, IGNORED_CURE, seen.since, str(root.folder.path))]
 
 
-def tend(context: Context, root: Root) -> None:
+def tend(store: Store, root: Root) -> None:
     """The scheduler's share."""
     seen, git_dir = _seen.setdefault(root, _Seen()), top_of(root) / ".git"
     if not root.folder.status("") or not git_dir.exists():
         return
     if not seen.versioning:
-        look(context, root)
+        look(store, root)
     # A pull, merge or rebase leaves ORIG_HEAD, and writes the log of HEAD once the files are in place.
     with suppress(OSError):
         reflog = signature((git_dir / "logs/HEAD").stat())
@@ -135,10 +137,10 @@ def tend(context: Context, root: Root) -> None:
             seen.comparing = True
         seen.reflog = reflog
     if seen.comparing:
-        seen.comparing = all(tidying.compare_new(context, root) for _ in range(_PAGES_AT_ONCE))
-    now = context.clock.now()
-    if context.settings().sync.checkpoints and (not seen.checkpointed or now - seen.checkpointed >= _CHECKPOINT_GAP):
-        _checkpoint(checkout_of(context, root), root, int(now.timestamp()))
+        seen.comparing = all(tidying.compare_new(store, root) for _ in range(_PAGES_AT_ONCE))
+    now = store.clock.now()
+    if store.settings().sync.checkpoints and (not seen.checkpointed or now - seen.checkpointed >= _CHECKPOINT_GAP):
+        _checkpoint(checkout_of(store, root), root, int(now.timestamp()))
         seen.checkpointed = now
 
 
@@ -149,6 +151,6 @@ def _checkpoint(git: Checkout, root: Root, now: int) -> None:
         return
     before = git.files(last)
     with root.lock:
-        current = git.snapshot(before, Screen(root.folder))
+        current = git.snapshot(before, CommitFilter(root.folder))
     if current != before:
         git.move(CHECKPOINTS, last, git.commit(current, [last] if last else [], "Checkpoint memories", now))

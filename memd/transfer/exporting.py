@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from memd.api.transfer import Exported, ExportParams
 from memd.core.errors import FormatError
 from memd.core.stored import Stored
-from memd.store.context import Context
 from memd.store.pure import lifecycle, memory_file
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.views import renewed_at, state_of
 from memd.text.secrets import mask
 from memd.transfer.pure.export import ExportLine
 
 
-def export(context: Context, params: ExportParams) -> Exported:
+def export(store: Store, params: ExportParams) -> Exported:
     number, last = map(int, (params.after or "0:0").split(":"))
-    with context.roots.reading(params.cwd, params.scope) as roots:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         if number >= len(roots):
             return Exported(records=[], next=None)
         root = roots[number]

@@ -8,33 +8,33 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from memd.api.transfer import ImportParams, Line, Outcome, Report
+from memd.api.transfer import ImportOutcome, ImportParams, Line, Report
 from memd.core.errors import NoProjectError
 from memd.core.sentences import shorten
-from memd.store.context import Context
-from memd.store.root import Place
+from memd.store.root import RootLocation
+from memd.store.store import Store
 from memd.text.secrets import mask
-from memd.transfer.pure.records import Whence
+from memd.transfer.pure.records import Provenance
 from memd.transfer.receipts import Receipt, Receipts, hashed
 
 _WHAT_CHARS = 100
 
 
 class Run:
-    def __init__(self, context: Context, params: ImportParams, receipts: Receipts) -> None:
-        self.context = context
+    def __init__(self, store: Store, params: ImportParams, receipts: Receipts) -> None:
+        self.store = store
         self.params = params
         self._source = hashed(f"{params.path}\0{params.cwd}")
         kept, unfinished = {name: receipts.of(name) for name in receipts.imports()}, receipts.unfinished()
         # One that was cut short is carried on, so that a single undo takes it all back.
         resumed = next((name for name in kept if unfinished.get(name) == self._source), None)
-        self.id = resumed or f"{context.clock.now():%Y%m%d-%H%M%S}-{len(kept):03}"
+        self.id = resumed or f"{store.clock.now():%Y%m%d-%H%M%S}-{len(kept):03}"
         self.masked = 0
         self.new_ids: dict[tuple[str, str], str] = {}
         """By root and the source's own id."""
         self.texts: dict[tuple[str, str], str] = {}
         """The ids of this run's memories by root and fingerprint, which a dry run cannot look up in the store."""
-        self.changed: set[Place] = set()
+        self.changed: set[RootLocation] = set()
         self._receipts = receipts
         # An unfinished import may have a receipt for what it never wrote.
         self._earlier = {_subject(receipt) for name in kept.keys() - unfinished.keys() for receipt in kept[name]}
@@ -44,28 +44,28 @@ class Run:
         self._unmatched: dict[str, None] = {}
         self._tracked: dict[tuple[str, str], bool] = {}
 
-    def place(self, whence: Whence) -> Place:
+    def locate(self, provenance: Provenance) -> RootLocation:
         """Raises NoProjectError. A project's record never falls back to another root."""
-        named = whence.project_hash or whence.folder
-        if whence.scope == "global" or (not whence.scope and not named and self.params.scope == "global"):
-            return self.context.roots.place(None, "global")
+        named = provenance.project_hash or provenance.folder
+        if provenance.scope == "global" or (not provenance.scope and not named and self.params.scope == "global"):
+            return self.store.roots.locate(None, "global")
         if not named:
-            return self.context.roots.place(self.params.cwd, "project")
-        folder = self.params.projects.get(named) or self._by_hash.get(named) or whence.folder
+            return self.store.roots.locate(self.params.cwd, "project")
+        folder = self.params.projects.get(named) or self._by_hash.get(named) or provenance.folder
         with suppress(NoProjectError):
             if folder and Path(folder).is_dir():
-                return self.context.roots.place(folder, "project")
+                return self.store.roots.locate(folder, "project")
         self._unmatched[named] = None
         raise NoProjectError(
             f"Its project, {named}, is not a repository that memd knows.", "Name its folder with --map."
         )
 
-    def is_tracked(self, place: Place, whence: Whence) -> bool:
+    def is_tracked(self, location: RootLocation, provenance: Provenance) -> bool:
         """Whether this project's own repository tracks the source, whose words its team then has already."""
-        if (key := (place.id, whence.file)) not in self._tracked:
-            file = Path(whence.file).resolve()
-            inside = place.private is not None and self.context.roots.holds(place, file.parent)
-            self._tracked[key] = inside and self.context.git.tracks(file)
+        if (key := (location.id, provenance.file)) not in self._tracked:
+            file = Path(provenance.file).resolve()
+            inside = location.private is not None and self.store.roots.holds(location, file.parent)
+            self._tracked[key] = inside and self.store.git.tracks(file)
         return self._tracked[key]
 
     def was_imported(self, receipt: Receipt) -> bool:
@@ -75,26 +75,32 @@ class Run:
     def brought(self, receipt: Receipt) -> bool:
         return _subject(receipt) in self._own
 
-    def keep(self, place: Place, receipt: Receipt) -> None:
+    def keep(self, location: RootLocation, receipt: Receipt) -> None:
         self._earlier.add(_subject(receipt))
         if not self.params.dry_run:
             if not self._own:
                 self._receipts.begin(self.id, self._source)
             self._own.add(_subject(receipt))
             self._receipts.add(self.id, receipt)
-            self.changed.add(place)
+            self.changed.add(location)
 
     def account(
-        self, whence: Whence, kind: str, what: str, outcome: Outcome, reason: str = "", **where: str | None
+        self,
+        provenance: Provenance,
+        kind: str,
+        what: str,
+        outcome: ImportOutcome,
+        reason: str = "",
+        **where: str | None,
     ) -> None:
-        key = (whence.file, kind, outcome, reason)
+        key = (provenance.file, kind, outcome, reason)
         if kind in ("turn", "task") and key in self._shared:
             line = self._lines[self._shared[key]]
             self._lines[self._shared[key]] = line.model_copy(update={"count": line.count + 1})
             return
         self._shared[key] = len(self._lines)
         texts = {
-            "file": whence.file,
+            "file": provenance.file,
             "what": shorten(" ".join(mask(what).split()), _WHAT_CHARS),
             "reason": mask(reason),
         }
@@ -104,7 +110,7 @@ class Run:
     def finish(self, formats: list[str], proposed: int) -> Report:
         if not self.params.dry_run:
             self._receipts.finish(self.id)
-        counts: Counter[Outcome] = Counter({"imported": 0, "already_there": 0, "skipped": 0})
+        counts: Counter[ImportOutcome] = Counter({"imported": 0, "already_there": 0, "skipped": 0})
         for line in self._lines:
             counts[line.outcome] += line.count
         return Report(
@@ -120,8 +126,8 @@ class Run:
     @cached_property
     def _by_hash(self) -> dict[str, str]:
         """The repositories that memd knows, and those beside them."""
-        self.context.roots.places(self.params.cwd, None)
-        known = {each.folder for each in self.context.roots.registry.all().values()}
+        self.store.roots.locations(self.params.cwd, None)
+        known = {each.folder for each in self.store.roots.registry.all().values()}
         folders = known.union(*(_repositories_in(parent) for parent in {folder.parent for folder in known}))
         return {hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]: str(folder) for folder in folders}
 

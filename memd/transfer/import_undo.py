@@ -5,22 +5,22 @@ from pathlib import Path
 
 from memd.api.transfer import ImportUndone, UndoImportParams
 from memd.core.errors import NotFoundError
-from memd.store.context import Context
 from memd.store.files import remove
 from memd.store.folder import revision
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
 from memd.transfer.receipts import Receipt, Receipts, hashed
 
 _PAGE = 500
 
 
-def undo(context: Context, params: UndoImportParams) -> ImportUndone:
-    with context.imports.alone() as receipts:
-        return _undo(context, receipts, params)
+def undo(store: Store, params: UndoImportParams) -> ImportUndone:
+    with store.imports.alone() as receipts:
+        return _undo(store, receipts, params)
 
 
-def _undo(context: Context, receipts: Receipts, params: UndoImportParams) -> ImportUndone:
+def _undo(store: Store, receipts: Receipts, params: UndoImportParams) -> ImportUndone:
     known = receipts.imports()
     if params.id and params.id not in known:
         raise NotFoundError(f"There is no import {params.id!r}.", f"There are: {', '.join(known[-10:]) or 'none'}.")
@@ -28,12 +28,12 @@ def _undo(context: Context, receipts: Receipts, params: UndoImportParams) -> Imp
         return ImportUndone(id=None, removed=0, archived=[])
     name, removed, archived = params.id or known[-1], 0, list[str]()
     added = receipts.of(name)
-    places = {root_id: context.roots.place_of(root_id) for root_id in {receipt.root for receipt in added}}
-    if missing := [root_id for root_id, place in places.items() if not place]:
+    locations = {root_id: store.roots.location_of(root_id) for root_id in {receipt.root for receipt in added}}
+    if missing := [root_id for root_id, location in locations.items() if not location]:
         raise NotFoundError(f"The project {missing[0]} has moved or gone.", "Run `memd stats` in it, then try again.")
-    for place in filter(None, places.values()):
-        with context.roots.borrow(place) as root, root.lock:
-            own = [receipt for receipt in added if receipt.root == place.id]
+    for location in filter(None, locations.values()):
+        with store.roots.borrow(location) as root, root.lock:
+            own = [receipt for receipt in added if receipt.root == location.id]
             removed += _undo_memories(root, own, archived) + _undo_state(root, own)
     receipts.discard(name)
     return ImportUndone(id=name, removed=removed, archived=archived)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from memd.api.fields import Located, NoParams
-from memd.api.transfer import ImportParams, ImportProgress, Outcome, Report, Sources, SourceView
+from memd.api.transfer import ImportOutcome, ImportParams, ImportProgress, Report, Sources, SourceView
 from memd.core.errors import MemdError, StorageError
 from memd.core.skills import SkillDraft
 from memd.core.stored import Pending
@@ -17,37 +17,37 @@ from memd.metrics import gate, tasks
 from memd.metrics.pure.baseline_file import BASELINE_FILE
 from memd.skills.pure import skill_file
 from memd.store.captures import capture_name
-from memd.store.context import Context
 from memd.store.files import write_atomically
 from memd.store.folder import revision
 from memd.store.root import Root
+from memd.store.store import Store
 from memd.text.memory_text import fingerprint, readable_id
 from memd.text.secrets import mask
 from memd.transfer.import_memories import import_memory, in_order
 from memd.transfer.import_run import Run
-from memd.transfer.pure import records as foreign
+from memd.transfer.pure import records as imported
 from memd.transfer.receipts import Receipt, hashed
 
 _PAGES_COMPARED = 20
-_Result = tuple[Outcome, str]
+_Result = tuple[ImportOutcome, str]
 _NEW: _Result = ("imported", "")
 _KNOWN: _Result = ("already_there", "")
 
 
-def run_import(context: Context, params: ImportParams) -> Report:
+def run_import(store: Store, params: ImportParams) -> Report:
     # The readers are large and seldom needed.
     from memd.transfer.importers.sources import open_source
 
-    with context.imports.alone() as receipts:
+    with store.imports.alone() as receipts:
         formats, records = open_source(Path(params.path))
-        run, done = Run(context, params, receipts), 0
-        memories: list[foreign.ForeignMemory] = []
-        drafts: list[foreign.Record] = []
+        run, done = Run(store, params, receipts), 0
+        memories: list[imported.ImportedMemory] = []
+        drafts: list[imported.Record] = []
         # Memories and drafts refer to each other and are held; all else streams through.
         for done, record in enumerate(records, 1):
-            if isinstance(record, foreign.ForeignMemory):
+            if isinstance(record, imported.ImportedMemory):
                 memories.append(record)
-            elif isinstance(record, foreign.ForeignDraft):
+            elif isinstance(record, imported.ImportedDraft):
                 drafts.append(record)
             else:
                 _import_other(run, record)
@@ -60,115 +60,115 @@ def run_import(context: Context, params: ImportParams) -> Report:
         return run.finish(formats, _propose_merges(run))
 
 
-def progress(context: Context, _: NoParams) -> ImportProgress:
-    done, total = context.imports.progress
+def progress(store: Store, _: NoParams) -> ImportProgress:
+    done, total = store.imports.progress
     return ImportProgress(done=done, total=total)
 
 
-def find(context: Context, params: Located) -> Sources:
+def find(store: Store, params: Located) -> Sources:
     from memd.transfer.importers.sources import find_sources
 
-    found = find_sources(context.roots.places(params.cwd, None)[0].project)
+    found = find_sources(store.roots.locations(params.cwd, None)[0].project)
     return Sources(sources=[SourceView(path=source.path, description=source.description) for source in found])
 
 
 def _propose_merges(run: Run) -> int:
     proposed = 0
-    for place in run.changed:
-        with run.context.roots.borrow(place) as root:
+    for location in run.changed:
+        with run.store.roots.borrow(location) as root:
             before = len(root.queue)
             for _ in range(_PAGES_COMPARED):
-                tidying.compare_new(run.context, root)
+                tidying.compare_new(run.store, root)
             proposed += max(0, len(root.queue) - before)
     return proposed
 
 
-def _import_other(run: Run, record: foreign.Record) -> None:
+def _import_other(run: Run, record: imported.Record) -> None:
     match record:
-        case foreign.Skipped():
-            return run.account(record.whence, "other", record.what, "skipped", record.reason)
-        case foreign.ForeignTurn():
+        case imported.Skipped():
+            return run.account(record.provenance, "other", record.what, "skipped", record.reason)
+        case imported.ImportedTurn():
             kind, what = "turn", "conversation turns"
-        case foreign.ForeignDraft():
+        case imported.ImportedDraft():
             kind, what = "draft", record.name
-        case foreign.ForeignTask():
+        case imported.ImportedTask():
             kind, what = "task", "task metrics"
         case _:
             kind, what = "baseline", "baseline"
     try:
-        with run.context.roots.borrow(run.place(record.whence)) as root:
+        with run.store.roots.borrow(run.locate(record.provenance)) as root:
             root.parts.check()
-            run.account(record.whence, kind, what, *_store(run, root, record), scope=root.scope)
+            run.account(record.provenance, kind, what, *_keep(run, root, record), scope=root.scope)
     except StorageError:
         raise
     except MemdError as error:
-        run.account(record.whence, kind, what, "skipped", str(error))
+        run.account(record.provenance, kind, what, "skipped", str(error))
     return None
 
 
-def _store(run: Run, root: Root, record: foreign.Record) -> _Result:
+def _keep(run: Run, root: Root, record: imported.Record) -> _Result:
     match record:
-        case foreign.ForeignTurn():
+        case imported.ImportedTurn():
             return _turn(run, root, record)
-        case foreign.ForeignDraft():
+        case imported.ImportedDraft():
             return _draft(run, root, record)
-        case foreign.ForeignTask(task=task):
+        case imported.ImportedTask(task=task):
             task = replace(task, id=hashed(task.id))
             return _file(run, root, tasks.task_path(root.state, task.id), lambda: tasks.add_tasks(root.state, [task]))
-        case foreign.ForeignBaseline(baseline=baseline):
+        case imported.ImportedBaseline(baseline=baseline):
             baseline = replace(baseline, reason=mask(baseline.reason))
             return _file(
                 run, root, tasks.baseline_path(root.state, baseline), lambda: tasks.add_baseline(root.state, baseline)
             )
-        case foreign.ForeignTaskList(text=text):
+        case imported.ImportedTaskList(text=text):
             data, held = mask(text).encode(), gate.baseline_file(root)
             if root.parts.status(held) and root.parts.read(held)[0] != data:
                 return "skipped", "The root has a baseline.md of its own."
-            prefix = root.parts.prefix(shared=run.is_tracked(root.place, record.whence))
+            prefix = root.parts.prefix(shared=run.is_tracked(root.location, record.provenance))
             path = root.parts.inside(held if root.parts.status(held) else prefix + BASELINE_FILE)
             return _file(run, root, path, lambda: write_atomically(path, data), revision(data))
     raise TypeError(type(record))
 
 
 def _file(run: Run, root: Root, path: Path, write: Callable[[], object], written: str = "") -> _Result:
-    receipt = Receipt(root.place.id, "file", str(path), written)
+    receipt = Receipt(root.location.id, "file", str(path), written)
     if path.exists() or run.was_imported(receipt):
         return _KNOWN
-    run.keep(root.place, receipt)
+    run.keep(root.location, receipt)
     if not run.params.dry_run:
         write()
     return _NEW
 
 
-def _draft(run: Run, root: Root, record: foreign.ForeignDraft) -> _Result:
+def _draft(run: Run, root: Root, record: imported.ImportedDraft) -> _Result:
     name = mask(record.name)[:64]
-    receipt = Receipt(root.place.id, "draft", hashed(name))
+    receipt = Receipt(root.location.id, "draft", hashed(name))
     if name in root.skills.value.drafts or run.was_imported(receipt):
         return _KNOWN
-    run.keep(root.place, receipt)
+    run.keep(root.location, receipt)
     if not run.params.dry_run:
-        members = list(filter(None, (run.new_ids.get((root.place.id, member)) for member in record.members)))
+        members = list(filter(None, (run.new_ids.get((root.location.id, member)) for member in record.members)))
         text = mask(skill_file.normalised(record.text))
         with root.skills.changing() as book:
             book.drafts[name] = SkillDraft(text=text, members=members, author="edited", why="It was imported.")
     return _NEW
 
 
-def _turn(run: Run, root: Root, record: foreign.ForeignTurn) -> _Result:
-    if not capture.is_wanted_in(run.context, root.place, record.turn.cwd):
+def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:
+    if not capture.is_wanted_in(run.store, root.location, record.turn.cwd):
         return "skipped", "Capture is switched off for its project or folder."
     if not (turn := capture.redacted_turn(record.turn)):
         return "skipped", "It holds no words of the user's that may be kept."
     queued = _distil(run, root, record, turn) if record.distill else 0
     if not record.keep:
         return _NEW if queued else ("skipped", "It holds nothing new to remember.")
-    settings, session = run.context.settings().capture, mask(record.turn.session)
-    if not settings.enabled or run.context.clock.now() - turn.at > timedelta(days=settings.retention_days):
+    settings, session = run.store.settings().capture, mask(record.turn.session)
+    if not settings.enabled or run.store.clock.now() - turn.at > timedelta(days=settings.retention_days):
         return "skipped", "Capture is off, or it is older than capture.retention_days."
-    receipt = Receipt(root.place.id, "turn", turn.key)
+    receipt = Receipt(root.location.id, "turn", turn.key)
     if run.was_imported(receipt) or not root.captures.would_take(session, turn):
         return _KNOWN
-    run.keep(root.place, receipt)
+    run.keep(root.location, receipt)
     if not run.params.dry_run:
         # Marked as read first, so that learning never takes an old turn for a new one.
         with root.captures.watermark(capture_name(session)).changing() as watermark:
@@ -177,29 +177,31 @@ def _turn(run: Run, root: Root, record: foreign.ForeignTurn) -> _Result:
     return _NEW
 
 
-def _distil(run: Run, project: Root, record: foreign.ForeignTurn, turn: Turn) -> int:
+def _distil(run: Run, project: Root, record: imported.ImportedTurn, turn: Turn) -> int:
     """Old words may no longer hold, so everything waits for review, and reinforces nothing."""
     queued = 0
     for candidate in learner.candidates(turn, by_model=False):
-        place = project.place if candidate.scope == "project" else run.context.roots.place(None, "global")
+        location = project.location if candidate.scope == "project" else run.store.roots.locate(None, "global")
         draft = replace(
             candidate.memory,
             source="learned",
             created=turn.at.replace(microsecond=0),
             origin=f"{record.host} transcript",
         )
-        draft = admission.screened_memory(run.context, draft)
+        draft = admission.screened_memory(run.store, draft)
         draft = replace(draft, id=readable_id(draft.shown_title, fingerprint(draft)[:6]))
-        receipt = Receipt(place.id, "memory", hashed(draft.id))
-        with run.context.roots.borrow(place) as root, root.lock:
+        receipt = Receipt(location.id, "memory", hashed(draft.id))
+        with run.store.roots.borrow(location) as root, root.lock:
             known = (
-                run.was_imported(receipt) or neighbours.exact_twin(root, draft) or neighbours.waiting_twin(root, draft)
+                run.was_imported(receipt)
+                or neighbours.exact_duplicate(root, draft)
+                or neighbours.waiting_duplicate(root, draft)
             )
             if not known and not neighbours.was_rejected(root, draft):
-                run.keep(place, receipt)
+                run.keep(location, receipt)
                 if not run.params.dry_run:
                     root.queue.put(
-                        Pending(draft, "It was found in a past conversation.", run.context.clock.now(), expires=False)
+                        Pending(draft, "It was found in a past conversation.", run.store.clock.now(), expires=False)
                     )
                 queued += 1
     return queued

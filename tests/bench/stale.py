@@ -79,8 +79,8 @@ def main():
         memd.call("reindex", cwd=clone)
         print(f"Indexed and checked in {time.perf_counter() - started:.1f} s")
         counts = Counter(commits=len(old) + 1, memories=len(memories), flags=0, false=0, missed=0)
-        roots = memd.app.context.roots
-        with roots.borrow(roots.place(str(clone), "project")) as root:
+        roots = memd.app.store.roots
+        with roots.borrow(roots.locate(str(clone), "project")) as root:
             for sentence, (name, then) in memories.items():
                 if label := root.journal.usage(name).stale:
                     right = all(is_right(part, then, now) for part in label.split("; "))

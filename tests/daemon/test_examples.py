@@ -13,13 +13,13 @@ SKILL = "---\nname: release\ndescription: Cut a release.\n---\nTag it.\n"
 
 
 def test_every_example_of_the_reference_runs(memd, sandbox):
-    roots = memd.app.context.roots
+    roots = memd.app.store.roots
     for method in (method for method in METHODS if method.name != "rpc.discover"):
         repo = make_repo(sandbox / method.name, {EXAMPLE_ID: "Use pnpm to install a package."})
-        with roots.borrow(roots.place(str(repo), "project")) as root:
+        with roots.borrow(roots.locate(str(repo), "project")) as root:
             root.queue.put(Pending(Memory(EXAMPLE_PENDING_ID, "Squash merges."), "A test.", memd.clock.now()))
             add_tasks(root.state, [Task("t", memd.clock.now(), memd.clock.now(), "success")])
-        with roots.borrow(root.place) as root, root.skills.changing() as book:
+        with roots.borrow(root.location) as root, root.skills.changing() as book:
             book.drafts[EXAMPLE_SKILL] = SkillDraft(text=SKILL, members=[EXAMPLE_ID], author="template", why="")
         (repo / "AGENTS.md").write_text("- Use tabs.\n")
         params = {name: repo if value == EXAMPLE_CWD else value for name, value in method.example.items()}

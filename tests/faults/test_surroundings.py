@@ -48,7 +48,7 @@ def test_a_deleted_repository_is_not_made_again_and_feeds_no_other(daemon, repo)
 def test_use_is_not_forgotten_while_a_repository_is_away(memd, repo):
     kept = memd.call("write", cwd=repo, **PNPM)["id"]
     prompt(memd, repo, "s")
-    with memd.app.context.roots.reading(str(repo), "project") as [root]:
+    with memd.app.store.roots.reading(str(repo), "project") as [root]:
         away = repo.rename(repo.with_name("away"))
         root.indexer.finish(rebuild=False)
     memd.clock.advance(days=400)

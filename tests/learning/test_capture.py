@@ -117,7 +117,7 @@ def test_a_request_in_an_interrupted_turn_is_kept(memd, repo, then):
     memd.call("event", type="prompt", session="s", id="1", cwd=repo, text=REQUEST)
     if then == "silence":
         memd.clock.advance(hours=1)
-        end_abandoned_turns(memd.app.context)
+        end_abandoned_turns(memd.app.store)
     elif then == "restart":
         memd.restart()
     elif then != "distill":

@@ -18,8 +18,8 @@ CORRECTION = "No, that's wrong. Use the other file."
 
 @pytest.fixture
 def state(memd, repo):
-    roots = memd.app.context.roots
-    with roots.borrow(roots.place(str(repo), "project")) as root:
+    roots = memd.app.store.roots
+    with roots.borrow(roots.locate(str(repo), "project")) as root:
         return root.state
 
 
@@ -129,7 +129,7 @@ def test_a_turn_whose_end_was_missed_is_finished_from_the_transcript(memd, repo,
     steps = (Step("shell", "pytest", exit_code=1), Step("shell", "pytest", exit_code=0))
     for _ in range(2):
         memd.restart()
-        record_missed_turn(memd.app.context, HostTurn("p1", "s", str(repo), memd.clock.now(), "Fix it.", "", steps))
+        record_missed_turn(memd.app.store, HostTurn("p1", "s", str(repo), memd.clock.now(), "Fix it.", "", steps))
     [task] = tasks()
     assert (task["turns"], task["active_seconds"], task["outcome"], task["rework"]) == (1, 20, "success", 0)
 

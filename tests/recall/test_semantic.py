@@ -185,7 +185,7 @@ def test_a_former_models_vectors_are_kept_for_vector_days(memd, repo, service):
     def files_after(days):
         memd.clock.moment = datetime.now(UTC) + timedelta(days=days)
         memd.app.background.tidy()
-        return len(list(vector_files(memd.app.context.roots.home.index)))
+        return len(list(vector_files(memd.app.store.roots.home.index)))
 
     memd.set("semantic.model", "tiny2")
     memd.set("forgetting.vector_days", 3)

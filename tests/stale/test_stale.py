@@ -34,8 +34,8 @@ class Shop:
     def labels(self, *, thorough=True):
         if thorough:
             self.memd.call("reindex", cwd=self.repo)
-        context = self.memd.app.context
-        with context.roots.borrow(context.roots.place(str(self.repo), "project")) as root:
+        context = self.memd.app.store
+        with context.roots.borrow(context.roots.locate(str(self.repo), "project")) as root:
             staleness.check(context, root)
             self.entries = [entry.type for entry in root.journal.entries() if entry.type in ("stale", "fresh")]
             return {name: root.journal.usage(name).stale for name in root.journal.stale}

@@ -28,7 +28,7 @@ def test_reading_in_blocks_loses_no_turn(size):
 
 
 def test_a_long_conversation_is_captured_to_its_end(memd, tmp_path):
-    captures = Captures(tmp_path, memd.app.context.faults)
+    captures = Captures(tmp_path, memd.app.store.faults)
     for key in "abc":
         captures.append("s", "codex", Turn(key, TURNS[0].at, "汉" * 700_000))
     assert [turn.key for turn in captures.turns(capture_name("s"))] == ["a", "b", "c"]

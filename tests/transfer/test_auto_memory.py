@@ -27,7 +27,7 @@ def memory_folder(sandbox, project, **files):
 def test_a_fact_about_the_user_is_global_even_if_its_project_is_gone(sandbox, type_line):
     memory_folder(sandbox, sandbox / "gone", me=fact(type_line))
     [record] = auto_memory.read(sandbox / ".claude")
-    assert (record.whence.scope, record.memory.kind, record.memory.source) == ("global", "preference", "imported")
+    assert (record.provenance.scope, record.memory.kind, record.memory.source) == ("global", "preference", "imported")
     assert (record.memory.summary, record.memory.text) == ("Tests use a real database", "Mocks hid a bad migration.")
 
 
@@ -37,7 +37,7 @@ def test_a_slug_is_resolved_through_the_file_system(sandbox, monkeypatch, name):
     (sandbox / name).mkdir(parents=True)
     folder = memory_folder(sandbox, sandbox / name, db=fact())
     for path in (sandbox / ".claude", folder.parent.parent, folder.parent, folder, folder / "db.md"):
-        assert [record.whence.folder for record in auto_memory.read(path)] == [str(sandbox / name)]
+        assert [record.provenance.folder for record in auto_memory.read(path)] == [str(sandbox / name)]
     assert [source.path for source in auto_memory.find(sandbox, sandbox / ".dsh", None)] == [str(folder)]
 
 
@@ -46,10 +46,10 @@ def test_a_transcript_tells_apart_folders_with_one_slug(sandbox):
     (sandbox / "博客").mkdir()
     folder = memory_folder(sandbox, sandbox / "商店", db=fact())
     [record] = auto_memory.read(sandbox / ".claude")
-    assert record.whence.folder is None
+    assert record.provenance.folder is None
     (folder.parent / "a.jsonl").write_text("torn\n" + json.dumps({"cwd": str(sandbox / "商店/web")}))
     [record] = auto_memory.read(sandbox / ".claude")
-    assert record.whence.folder == str(sandbox / "商店")
+    assert record.provenance.folder == str(sandbox / "商店")
 
 
 @pytest.mark.parametrize("other_is_gone", [False, True])
@@ -74,7 +74,7 @@ def test_an_unmatched_project_is_skipped_unless_it_is_named(sandbox):
     [record] = auto_memory.read(sandbox / ".claude")
     assert isinstance(record, Skipped)
     [record] = auto_memory.read(folder)
-    assert (record.whence.scope, record.whence.folder, record.memory.id) == (None, None, "db")
+    assert (record.provenance.scope, record.provenance.folder, record.memory.id) == (None, None, "db")
 
 
 def test_the_index_gives_its_facts_and_not_its_links(sandbox):

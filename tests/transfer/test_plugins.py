@@ -12,7 +12,14 @@ from memd.core import limits
 from memd.core.tasks import Figures
 from memd.store.pure import memory_file
 from memd.transfer.importers import plugins
-from memd.transfer.pure.records import ForeignBaseline, ForeignDraft, ForeignMemory, ForeignTask, ForeignTurn, Skipped
+from memd.transfer.pure.records import (
+    ImportedBaseline,
+    ImportedDraft,
+    ImportedMemory,
+    ImportedTask,
+    ImportedTurn,
+    Skipped,
+)
 
 STORES = Path(__file__).parents[1] / "fixtures" / "stores"
 
@@ -23,7 +30,7 @@ def read(path, kind=object):
 
 
 def memories(path):
-    return {record.memory.id or record.memory.text: record for record in read(path, ForeignMemory)}
+    return {record.memory.id or record.memory.text: record for record in read(path, ImportedMemory)}
 
 
 def copy(name, target):
@@ -41,8 +48,8 @@ def contents(folder):
 
 @pytest.mark.parametrize("name", ["dsh-memory", "memfuse", "my-memory"])
 def test_every_file_is_accounted_for_and_every_memory_can_be_written(name):
-    assert {Path(record.whence.file) for record in read(STORES / name)} == set(contents(STORES / name))
-    for record in read(STORES / name, ForeignMemory):
+    assert {Path(record.provenance.file) for record in read(STORES / name)} == set(contents(STORES / name))
+    for record in read(STORES / name, ImportedMemory):
         assert memory_file.parse(record.memory.id, memory_file.render(record.memory)) == record.memory
         assert record.memory.origin.startswith(name)
 
@@ -66,13 +73,13 @@ def test_lessons_keep_their_states_and_a_profile_line_comes_once():
 
 
 def test_metrics_episodes_and_drafts_are_kept():
-    automatic, manual = (record.task for record in read(STORES / "dsh-memory", ForeignTask))
+    automatic, manual = (record.task for record in read(STORES / "dsh-memory", ImportedTask))
     assert (automatic.outcome, automatic.turns, automatic.rework, automatic.active_seconds) == ("failed", 4, 2, None)
     assert manual.active_seconds == 720
-    [episode] = read(STORES / "dsh-memory", ForeignTurn)
+    [episode] = read(STORES / "dsh-memory", ImportedTurn)
     assert episode.turn.prompt == "wrong file, use the test database"
     assert episode.turn.answer == "tool-failure in bash: database is locked"
-    [draft] = read(STORES / "dsh-memory", ForeignDraft)
+    [draft] = read(STORES / "dsh-memory", ImportedDraft)
     assert (draft.name, draft.members) == ("mem-sqlite-locked", ("sqlite-locked",))
 
 
@@ -93,7 +100,7 @@ def test_a_live_database_is_read_with_its_log_and_left_alone(tmp_path):
         live = shutil.copytree(root, tmp_path / "live", ignore=shutil.ignore_patterns("*-shm"))
     for store in (live, root):
         before = contents(store)
-        [frozen], found = read(store, ForeignBaseline), memories(store)
+        [frozen], found = read(store, ImportedBaseline), memories(store)
         assert frozen.baseline.figures == Figures(8, 0.75, None, 0.5, 1)
         assert found["unexported"].memory.text == "Only in the database."
         assert found["staging-proxy"].memory.text == "Newer than its file."
@@ -104,7 +111,7 @@ def test_a_live_database_is_read_with_its_log_and_left_alone(tmp_path):
 
 def test_memfuse_deadlines_become_time_unused():
     found = {name[-6:]: record for name, record in memories(STORES / "memfuse").items()}
-    assert {(record.memory.expires, record.whence.scope) for record in found.values()} == {(None, None)}
+    assert {(record.memory.expires, record.provenance.scope) for record in found.values()} == {(None, None)}
     assert [found[name].idle_days for name in ("k3v9qa", "e5tq0j", "x9as1d", "b2yl8f")] == [0, 0, 4, 7]
     assert [found[name].state for name in ("b2yl8f", "n0c4te", "0_t7q2")] == ["dormant", "superseded", "pending"]
     assert found["b2yl8f"].memory.history[0] == "2026-10-15 marked wrong: a queue is planned after all"
@@ -119,7 +126,7 @@ def test_memfuse_deadlines_become_time_unused():
 def test_only_turns_past_the_watermark_are_distilled(tmp_path, newline):
     file = copy("memfuse", tmp_path / "store") / "sessions/2026-10-21.md"
     file.write_bytes(file.read_bytes().replace(b"\n", newline))
-    turns = read(tmp_path / "store", ForeignTurn)
+    turns = read(tmp_path / "store", ImportedTurn)
     assert [record.distill for record in turns] == [False, False, True]
     assert "### 处理" in turns[0].turn.answer
     assert turns[2].turn.prompt == "Why does the invoice export take four seconds?"
@@ -130,15 +137,15 @@ def test_memfuse_drafts_and_notes_are_kept(tmp_path):
     write(root / ".memory/pending-skills/ship/SKILL.md", '---\nname: ship\ndescription: "Ship."\n---\n\nTag it.\n')
     write(root / ".memory/skill-sources.json", '{"ship": ["m_mvc2p8qf_x9as1d"]}')
     write(root / "extensions/ad_hoc/vpn.txt", "The VPN drops at noon.")
-    [draft] = read(root, ForeignDraft)
+    [draft] = read(root, ImportedDraft)
     assert (draft.name, draft.members) == ("ship", ("m_mvc2p8qf_x9as1d",))
     assert memories(root)["The VPN drops at noon."].memory.source == "user"
-    assert {record.whence.scope for record in read(root, ForeignMemory)} == {"global"}
+    assert {record.provenance.scope for record in read(root, ImportedMemory)} == {"global"}
 
 
 def test_my_memory_keeps_scopes_repetitions_and_entries_without_an_id():
-    records = read(STORES / "my-memory", ForeignMemory)
-    assert Counter((record.state, record.whence.scope, record.whence.project_hash) for record in records) == {
+    records = read(STORES / "my-memory", ImportedMemory)
+    assert Counter((record.state, record.provenance.scope, record.provenance.project_hash) for record in records) == {
         ("active", "global", None): 4,
         ("active", "project", "a7739db1da8c"): 2,
         ("active", "project", "602faa6b9982"): 1,
@@ -158,7 +165,10 @@ def test_prompts_are_pinned_and_agent_notes_are_split(tmp_path):
     write(home / "agent-memory/projects/a7739db1da8c/pitfalls.md", "# Pitfalls\n- Seeds are slow.\n- Ports clash.\n")
     found = memories(home)
     assert (found["on"].memory.priority, found["on"].state, found["off"].state) == ("P0", "active", "archived")
-    assert (found["Ports clash."].memory.kind, found["Ports clash."].whence.project_hash) == ("lesson", "a7739db1da8c")
+    assert (found["Ports clash."].memory.kind, found["Ports clash."].provenance.project_hash) == (
+        "lesson",
+        "a7739db1da8c",
+    )
 
 
 def test_a_mixed_home_is_found_and_each_plugin_keeps_its_scopes(tmp_path, repo):
@@ -167,7 +177,7 @@ def test_a_mixed_home_is_found_and_each_plugin_keeps_its_scopes(tmp_path, repo):
         copy(name, home / "memory")
     copy("dsh-memory", repo / ".dsh/memory")
     found = memories(home)
-    assert (found["node-16"].whence.scope, found["m_mv7w660n_k3v9qa"].whence.scope) == ("global", None)
+    assert (found["node-16"].provenance.scope, found["m_mv7w660n_k3v9qa"].provenance.scope) == ("global", None)
     assert len(read(home)) == sum(len(read(STORES / name)) for name in ("dsh-memory", "memfuse", "my-memory"))
     sources = [Path(source.path) for source in plugins.find(tmp_path / "nobody", home, repo)]
     assert sources == [home / "memory.json", home / "memory", repo / ".dsh/memory"]
@@ -178,14 +188,14 @@ def test_a_mixed_home_is_found_and_each_plugin_keeps_its_scopes(tmp_path, repo):
 )
 def test_a_root_in_a_repository_is_that_projects(repo, part):
     copy("dsh-memory", repo / ".dsh/memory")
-    whence = memories(repo / part)["staging-vpn"].whence
-    assert (whence.scope, whence.folder) == ("project", str(repo))
+    provenance = memories(repo / part)["staging-vpn"].provenance
+    assert (provenance.scope, provenance.folder) == ("project", str(repo))
 
 
 def test_stores_side_by_side_name_no_project():
     found = memories(STORES)
     assert {"node-16", "m_mv7w660n_k3v9qa", "mem-1788571822405-q4m8zt"} <= found.keys()
-    assert found["node-16"].whence.scope is None
+    assert found["node-16"].provenance.scope is None
 
 
 def test_other_peoples_folders_are_not_taken_for_stores(tmp_path, repo):

@@ -3,7 +3,7 @@ import pytest
 from memd.core import limits
 from memd.hosts.pure.host_files import loaded_file
 from memd.transfer.importers import rules
-from memd.transfer.pure.records import ForeignMemory, Skipped
+from memd.transfer.pure.records import ImportedMemory, Skipped
 from memd.transfer.pure.rules import parse
 from memd.transfer.pure.splitter import split
 
@@ -24,7 +24,7 @@ def write(path, text):
 
 
 def memories(path):
-    return [record.memory for record in rules.read(path) if isinstance(record, ForeignMemory)]
+    return [record.memory for record in rules.read(path) if isinstance(record, ImportedMemory)]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_a_hosts_own_rules_are_found_and_global(sandbox, monkeypatch):
     for name in [*names, ".claude/plugins/x/CLAUDE.md"]:
         write(sandbox / name, RULE)
     found = [r for source in rules.find(sandbox, sandbox / ".dsh", None) for r in rules.read(sandbox / source.path)]
-    assert [(record.whence.scope, record.memory.origin) for record in found] == [
+    assert [(record.provenance.scope, record.memory.origin) for record in found] == [
         ("global", f"rules ~/{name.replace('moved', '.codex')}") for name in names
     ]
     assert len(memories(sandbox / ".claude")) == 2

@@ -4,7 +4,7 @@ import pytest
 import zstandard
 
 from memd.transfer.importers import transcripts
-from memd.transfer.pure.records import ForeignTurn
+from memd.transfer.pure.records import ImportedTurn
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/transcripts"
 PLACES = {
@@ -26,7 +26,9 @@ def install(sandbox, host):
 def test_a_file_and_every_folder_above_it_give_the_same_turns(sandbox, host):
     file = install(sandbox, host)
     turns = list(transcripts.read(file))
-    assert {(t.host, t.keep, t.distill, t.whence.folder) for t in turns} == {(host, False, True, "/home/user/project")}
+    assert {(t.host, t.keep, t.distill, t.provenance.folder) for t in turns} == {
+        (host, False, True, "/home/user/project")
+    }
     for folder in file.parents[: file.parents.index(sandbox)]:
         assert transcripts.recognises(folder)
         assert list(transcripts.read(folder)) == turns
@@ -48,7 +50,7 @@ def test_a_damaged_or_outdated_log_is_reported_and_harms_no_other(sandbox):
     broken, outdated, *turns = transcripts.read(file.parent)
     assert "cannot be read" in broken.reason
     assert "newer log" in outdated.reason
-    assert {type(turn) for turn in turns} == {ForeignTurn}
+    assert {type(turn) for turn in turns} == {ImportedTurn}
 
 
 def test_other_json_lines_and_a_repositorys_test_data_are_not_recognised(sandbox):

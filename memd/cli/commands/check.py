@@ -27,7 +27,7 @@ def check(
     with tempfile.TemporaryDirectory(prefix="memd-check-") as folder:
         home = Home(Path(folder), Path(folder, "memd.sock"))
         with closing(App(home, lambda: None)) as services:
-            checked = check_root(services.context, path)
+            checked = check_root(services.store, path)
     report(checked, as_json, _show)
     if any(finding.severity == "error" for finding in checked.findings):
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from memd.api.fields import ById, Scoped
-from memd.api.upkeep import CONSOLIDATE, SWEEP, WHY, Consolidated, Story, SweepParams, Swept
+from memd.api.upkeep import CONSOLIDATE, SWEEP, WHY, Consolidated, History, SweepParams, Swept
 from memd.cli import options
 from memd.cli.connection import call, here
 from memd.cli.output import note, report, say, stderr, table
@@ -73,11 +73,11 @@ def why(
     as_json: options.AsJson = False,
 ) -> None:
     """Tell where a memory came from, when it was shown, what changed it and when it will fade."""
-    report(call(WHY, here(ById, id=memory_id, scope=options.scope_of(in_global, in_project))), as_json, _show_story)
+    report(call(WHY, here(ById, id=memory_id, scope=options.scope_of(in_global, in_project))), as_json, _show_history)
 
 
-def _show_story(story: Story) -> None:
-    show_memory(story.memory)
+def _show_history(history: History) -> None:
+    show_memory(history.memory)
     say()
     table(
         None,
@@ -86,11 +86,11 @@ def _show_story(story: Story) -> None:
                 local_time(event.at),
                 " ".join([_EVENTS.get(event.type, event.type), event.note, event.session and f"in {event.session}"]),
             )
-            for event in story.events
+            for event in history.events
         ),
     )
-    if story.protected:
-        say(f"\nIt never fades: {story.protected}.")
-    elif story.archived_in is not None:
-        dormant = f"goes dormant after {story.dormant_in} and " if story.memory.state == "active" else ""
-        say(f"\nUnless it is used, it {dormant}is archived after {story.archived_in} more days of work here.")
+    if history.protected:
+        say(f"\nIt never fades: {history.protected}.")
+    elif history.archived_in is not None:
+        dormant = f"goes dormant after {history.dormant_in} and " if history.memory.state == "active" else ""
+        say(f"\nUnless it is used, it {dormant}is archived after {history.archived_in} more days of work here.")

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from statistics import fmean
 
 from memd.core.settings import GateSettings
-from memd.core.tasks import Baseline, Figures, Flag, MetricName, Task, Verdict
+from memd.core.tasks import Baseline, Figures, Flag, GateVerdict, MetricName, Task
 
 LABELS: dict[MetricName, str] = {
     "success": "success",
@@ -24,7 +24,7 @@ class Comparison:
     window: float | None
     baseline: float | None
     tolerance: float
-    verdict: Verdict
+    verdict: GateVerdict
 
 
 def figures_of(tasks: Sequence[Task]) -> Figures:
@@ -73,7 +73,7 @@ def compare(window: Figures, baseline: Figures, settings: GateSettings) -> list[
 
 def verdict_of(
     window: Figures, baseline: Baseline | None, settings: GateSettings, now: datetime
-) -> tuple[Verdict, str]:
+) -> tuple[GateVerdict, str]:
     if baseline is None:
         return "unknown", "There is no baseline. After a typical period, run `memd baseline freeze --reason TEXT`."
     flags, least = flags_of(baseline, settings, now), settings.min_tasks
@@ -93,7 +93,7 @@ def verdict_of(
     return "pass", f"Nothing is worse than the baseline beyond its tolerance.{gaps}"
 
 
-def _judged(name: MetricName, now: float, then: float, tolerance: float) -> Verdict:
+def _judged(name: MetricName, now: float, then: float, tolerance: float) -> GateVerdict:
     worse_by = then - now if name == "success" else now - then
     allowed = max(then * tolerance, _LEAST_SECONDS) if name == "active_seconds" else tolerance
     # Rounded, so that 0.95 against 1 is within 0.05.

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from datetime import datetime
 
-from memd.core.tasks import Attempt, Failures, OpenTurn, Outcome, Tally
+from memd.core.tasks import Attempt, Failures, OpenTurn, TaskMetrics, TaskOutcome
 from memd.core.turns import Step
 from memd.text.shell import LOOKING, program_name, simple_commands
 
@@ -25,60 +25,62 @@ def digest(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=6).hexdigest()
 
 
-def begin_turn(tally: Tally, key: str, prompt_key: str, at: datetime, *, by_user: bool, corrects: bool) -> Tally:
+def begin_turn(
+    metrics: TaskMetrics, key: str, prompt_key: str, at: datetime, *, by_user: bool, corrects: bool
+) -> TaskMetrics:
     """Stopping a turn in order to correct it is one interruption, not two."""
-    turn = tally.turn
+    turn = metrics.turn
     if turn and key and turn.key == key:
-        return _interrupted(tally, corrects)
+        return _interrupted(metrics, corrects)
     if turn and turn.prompt_key == prompt_key and turn.last_active == turn.started and not turn.model_failed:
-        return tally
+        return metrics
     stopped = bool(turn and by_user and not turn.model_failed)
-    tally = _interrupted(_cut_short(tally), stopped or (corrects and bool(turn or tally.task.turns)))
-    return replace(tally, turn=OpenTurn(key, prompt_key, at, at, tally.failures))
+    metrics = _interrupted(_cut_short(metrics), stopped or (corrects and bool(turn or metrics.task.turns)))
+    return replace(metrics, turn=OpenTurn(key, prompt_key, at, at, metrics.failures))
 
 
-def take_step(tally: Tally, step: Step, at: datetime) -> Tally:
-    if tally.turn is None:
-        return tally
-    turn = replace(tally.turn, last_active=at, model_failed=False)
-    return replace(tally, turn=turn, failures=_after(tally.failures, step, salt=tally.task.id))
+def take_step(metrics: TaskMetrics, step: Step, at: datetime) -> TaskMetrics:
+    if metrics.turn is None:
+        return metrics
+    turn = replace(metrics.turn, last_active=at, model_failed=False)
+    return replace(metrics, turn=turn, failures=_after(metrics.failures, step, salt=metrics.task.id))
 
 
-def fail_model(tally: Tally, at: datetime) -> Tally:
-    return replace(tally, turn=replace(tally.turn, last_active=at, model_failed=True)) if tally.turn else tally
+def fail_model(metrics: TaskMetrics, at: datetime) -> TaskMetrics:
+    return replace(metrics, turn=replace(metrics.turn, last_active=at, model_failed=True)) if metrics.turn else metrics
 
 
-def end_turn(tally: Tally, at: datetime) -> Tally:
-    return _closed(tally, at, "success")
+def end_turn(metrics: TaskMetrics, at: datetime) -> TaskMetrics:
+    return _closed(metrics, at, "success")
 
 
-def end_conversation(tally: Tally) -> Tally:
-    return _interrupted(_cut_short(tally), bool(tally.turn and not tally.turn.model_failed))
+def end_conversation(metrics: TaskMetrics) -> TaskMetrics:
+    return _interrupted(_cut_short(metrics), bool(metrics.turn and not metrics.turn.model_failed))
 
 
-def _cut_short(tally: Tally) -> Tally:
+def _cut_short(metrics: TaskMetrics) -> TaskMetrics:
     """Nobody says when such a turn stopped, so its time runs to its last sign of life."""
-    turn = tally.turn
-    return _closed(tally, turn.last_active, "failed" if turn.model_failed else "partial") if turn else tally
+    turn = metrics.turn
+    return _closed(metrics, turn.last_active, "failed" if turn.model_failed else "partial") if turn else metrics
 
 
-def _closed(tally: Tally, at: datetime, outcome: Outcome) -> Tally:
-    if tally.turn is None:
-        return tally
+def _closed(metrics: TaskMetrics, at: datetime, outcome: TaskOutcome) -> TaskMetrics:
+    if metrics.turn is None:
+        return metrics
     task = replace(
-        tally.task,
-        ended=max(at, tally.task.ended),
-        outcome="failed" if tally.failures.unfixed else outcome,
-        turns=tally.task.turns + 1,
-        active_seconds=(tally.task.active_seconds or 0) + max((at - tally.turn.started).total_seconds(), 0),
-        interruptions=tally.task.interruptions or 0,
-        rework=tally.failures.rework,
+        metrics.task,
+        ended=max(at, metrics.task.ended),
+        outcome="failed" if metrics.failures.unfixed else outcome,
+        turns=metrics.task.turns + 1,
+        active_seconds=(metrics.task.active_seconds or 0) + max((at - metrics.turn.started).total_seconds(), 0),
+        interruptions=metrics.task.interruptions or 0,
+        rework=metrics.failures.rework,
     )
-    return replace(tally, task=task, turn=None)
+    return replace(metrics, task=task, turn=None)
 
 
-def _interrupted(tally: Tally, happened: bool) -> Tally:
-    return replace(tally, task=replace(tally.task, interruptions=(tally.task.interruptions or 0) + happened))
+def _interrupted(metrics: TaskMetrics, happened: bool) -> TaskMetrics:
+    return replace(metrics, task=replace(metrics.task, interruptions=(metrics.task.interruptions or 0) + happened))
 
 
 def _after(failures: Failures, step: Step, salt: str) -> Failures:

@@ -27,7 +27,7 @@ _REVIVING = 1.2
 _FRESH_DAYS = 30
 _HALF_LIFE_DAYS = 365
 
-Verdict = Literal["passed", "below_gate", "far_below_best"]
+ThresholdVerdict = Literal["passed", "below_gate", "far_below_best"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +59,11 @@ CERTAIN = Score(0, None, 99, {})
 def score(lexical: float, semantic: float | None, semantic_weight: float, weights: dict[str, float]) -> Score:
     if semantic is None:
         return Score(lexical, None, lexical / _LEXICAL_GATE, weights)
-    gate = _LEXICAL_GATE + (_FUSED_GATE - _LEXICAL_GATE) * semantic_weight / SEMANTIC_WEIGHT_GATED
-    return Score(lexical, semantic, max(0, lexical + semantic_weight * semantic) / gate, weights)
+    apply_threshold = _LEXICAL_GATE + (_FUSED_GATE - _LEXICAL_GATE) * semantic_weight / SEMANTIC_WEIGHT_GATED
+    return Score(lexical, semantic, max(0, lexical + semantic_weight * semantic) / apply_threshold, weights)
 
 
-def standing(
+def boosts(
     *, has_cues: bool, priority: Priority, confidence: float, usage: Usage, idle_days: float, scope: Scope
 ) -> dict[str, float]:
     """What a memory is worth apart from the match. Each factor is near 1, so that none makes a bad match pass."""
@@ -84,7 +84,7 @@ def revives(score: Score, min_score: float) -> bool:
     return score.match * score.weights["cues"] * (1 - min_score) >= _REVIVING * min_score
 
 
-def gate(scores: Sequence[Score], min_score: float) -> list[Verdict]:
+def apply_threshold(scores: Sequence[Score], min_score: float) -> list[ThresholdVerdict]:
     needed = min_score / (1 - min_score) if min_score < 1 else float("inf")
     best = max((each.strength for each in scores), default=0)
     least = needed * _COMPANION_SHARE_OF_GATE if best >= needed else needed

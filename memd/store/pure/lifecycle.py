@@ -17,7 +17,7 @@ _RANK: dict[Priority, int] = {"P2": 0, "P1": 1, "P0": 2}
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class TimeToLive:
     """Days of use left until each step. Zero or less means that it is due."""
 
     dormant_in: int
@@ -39,7 +39,9 @@ def is_pinned_or_handwritten(memory: Memory) -> bool:
     return memory.priority == "P0" or memory.source == "user"
 
 
-def term(memory: Memory, usage: Usage, renewed: datetime, used_days: Sequence[date], rules: ForgettingSettings) -> Term:
+def time_to_live(
+    memory: Memory, usage: Usage, renewed: datetime, used_days: Sequence[date], rules: ForgettingSettings
+) -> TimeToLive:
     life = rules.p2_days if earned_priority(memory, usage, rules) == "P2" else rules.p1_days
     dormant_in = life - usage.idle_before - days_since(renewed, used_days)
     if usage.dormant_since:
@@ -47,7 +49,7 @@ def term(memory: Memory, usage: Usage, renewed: datetime, used_days: Sequence[da
         dormant_in = min(dormant_in, -days_since(usage.dormant_since, used_days))
     # However long it lay unused elsewhere, an import does not go straight to the archive.
     dormant_in = max(dormant_in, -days_since(renewed, used_days))
-    return Term(dormant_in, dormant_in + rules.archive_days)
+    return TimeToLive(dormant_in, dormant_in + rules.archive_days)
 
 
 def decay(idle_days: int, rules: ForgettingSettings) -> float:

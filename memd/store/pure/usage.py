@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from memd.core.memory import Memory
-from memd.core.usage import Day, Entry, Usage
+from memd.core.usage import Day, Usage, UsageEvent
 
 # Each fresh statement or success closes this share of the gap to certainty.
 GAIN = 0.2
@@ -17,7 +17,7 @@ MOST_SESSIONS = 10
 _MARKS_A_DAY = frozenset({"day", "prompt", "created", "shown", "fetched", "reinforced"})
 
 
-def fold(usage: Usage, entry: Entry) -> Usage:
+def fold(usage: Usage, entry: UsageEvent) -> Usage:
     match entry.type:
         case "created":
             return replace(_renewed(usage, entry), own=True)
@@ -48,7 +48,7 @@ def fold(usage: Usage, entry: Entry) -> Usage:
     return usage
 
 
-def fold_day(day: Day | None, entry: Entry) -> Day | None:
+def fold_day(day: Day | None, entry: UsageEvent) -> Day | None:
     if entry.type != "prompt":
         return day or (Day() if entry.type in _MARKS_A_DAY else None)
     day, tokens = day or Day(), int(entry.note or 0)
@@ -61,11 +61,11 @@ def confidence(memory: Memory, usage: Usage) -> float:
     return float((1 - doubt) * (1 - LOSS) ** (usage.misled - usage.counted[1]))
 
 
-def _renewed(usage: Usage, entry: Entry) -> Usage:
+def _renewed(usage: Usage, entry: UsageEvent) -> Usage:
     return replace(
         usage, last_used=max(entry.at, usage.last_used or entry.at), idle_before=0, dormant_since=None, hidden=False
     )
 
 
-def _is_new_verdict(usage: Usage, entry: Entry) -> bool:
+def _is_new_verdict(usage: Usage, entry: UsageEvent) -> bool:
     return not entry.session or usage.last_verdict != (entry.session, entry.type)

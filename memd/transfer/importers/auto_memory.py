@@ -10,7 +10,7 @@ from pathlib import Path
 from memd.transfer.importers import host_folders as folders
 from memd.transfer.importers.transcripts import first_lines
 from memd.transfer.pure.auto_memory import INDEX, SLUG_CHARS, parse, parse_index, slug
-from memd.transfer.pure.records import Record, Skipped, Source, Whence
+from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
 
 _INDEX_HEAD_BYTES = 4096
 
@@ -26,12 +26,12 @@ def read(path: Path) -> Iterator[Record]:
             yield folders.skipped(folder, folders.LEADS_OUT)
             continue
         projects = _projects(folder.parent)
-        owner, unplaced = Whence(""), ""
+        owner, unplaced = Provenance(""), ""
         if len(projects) > 1:
             # No folder is named, so the import leaves the slug unmatched until `--map` gives it one.
-            owner = Whence("", "project", project_hash=folder.parent.name)
+            owner = Provenance("", "project", project_hash=folder.parent.name)
         elif projects:
-            owner = Whence("", "project", str(projects[0]))
+            owner = Provenance("", "project", str(projects[0]))
         elif not is_named:
             unplaced = f"No folder matches its project. Run `memd import` on {folder} from inside that project."
         for file in [path] if path.parent == folder else folders.walk(folder):
@@ -43,24 +43,26 @@ def read(path: Path) -> Iterator[Record]:
                 yield folders.skipped(file, "It is not a Markdown file.")
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[Source]:
+def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
     """Each memory folder whose project is known, for their parents would bring the transcripts along."""
     for folder in _memory_folders(folders.claude_home(home)):
         if projects := _projects(folder.parent):
             shared = ", which share one folder" if len(projects) > 1 else ""
-            yield Source(str(folder), f"Claude Code's auto-memory of {' and '.join(map(str, projects))}{shared}")
+            yield ImportSource(str(folder), f"Claude Code's auto-memory of {' and '.join(map(str, projects))}{shared}")
 
 
-def _records(file: Path, owner: Whence, unplaced: str, content: str) -> Iterator[Record]:
+def _records(file: Path, owner: Provenance, unplaced: str, content: str) -> Iterator[Record]:
     memories, is_global = (parse_index(content), False) if file.name == INDEX else parse(file.stem, content)
-    whence = Whence(str(file), "global") if is_global else replace(owner, file=str(file))
+    provenance = Provenance(str(file), "global") if is_global else replace(owner, file=str(file))
     if not memories:
-        yield Skipped(whence, file.name, "It only lists other files." if file.name == INDEX else "It holds no text.")
+        yield Skipped(
+            provenance, file.name, "It only lists other files." if file.name == INDEX else "It holds no text."
+        )
     elif unplaced and not is_global:
-        yield Skipped(whence, file.name, unplaced)
+        yield Skipped(provenance, file.name, unplaced)
     else:
         for memory in memories:
-            yield folders.record(whence, replace(memory, origin=f"claude-code auto-memory {file.name}"))
+            yield folders.record(provenance, replace(memory, origin=f"claude-code auto-memory {file.name}"))
 
 
 def _children(folder: Path) -> list[Path]:

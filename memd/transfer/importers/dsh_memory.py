@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of, skipped
 from memd.transfer.pure import dsh_memory, dsh_memory_logs
 from memd.transfer.pure.plugin_values import Row, guarded, text_of
-from memd.transfer.pure.records import ForeignMemory, ForeignTask, ForeignTaskList, Record
+from memd.transfer.pure.records import ImportedMemory, ImportedTask, ImportedTaskList, Record
 
 _TABLES = ("records", "evidence", "tasks", "baseline_snapshots")
 _DATABASE_BYTES = 1024 * 1024 * 1024
@@ -23,7 +23,7 @@ _REST_OF_DATABASE = (
 
 
 def read(store: Store) -> Iterator[Record]:
-    database = store.whence(store.root / "memory.db")
+    database = store.provenance(store.root / "memory.db")
     tables: dict[str, list[Row]] = defaultdict(list)
     if parts := store.take("memory.db", "memory.db-wal"):
         try:
@@ -31,31 +31,31 @@ def read(store: Store) -> Iterator[Record]:
             reason = _REST_OF_DATABASE
         except (OSError, sqlite3.Error) as error:
             reason = f"The database cannot be read ({error}), so only the files beside it are imported."
-        yield from (skipped(store.whence(part), reason) for part in parts)
+        yield from (skipped(store.provenance(part), reason) for part in parts)
 
-    by_title: dict[str, ForeignMemory] = {}
+    by_title: dict[str, ImportedMemory] = {}
     for record in _lessons(store, tables):
-        in_use = isinstance(record, ForeignMemory) and record.state in ("active", "pending")
-        if isinstance(record, ForeignMemory) and in_use and record.memory.title not in by_title:
+        in_use = isinstance(record, ImportedMemory) and record.state in ("active", "pending")
+        if isinstance(record, ImportedMemory) and in_use and record.memory.title not in by_title:
             by_title[record.memory.title] = record
         else:
             yield record
     for file in store.take("profile/*.md"):
-        yield from records_of(store.whence(file), partial(dsh_memory.profile, lessons=by_title), file.stem)
+        yield from records_of(store.provenance(file), partial(dsh_memory.profile, lessons=by_title), file.stem)
     yield from by_title.values()
 
     for file in store.take("proposals/*.skill.md"):
-        yield from records_of(store.whence(file), dsh_memory.draft, file.name[: -len(".SKILL.md")])
+        yield from records_of(store.provenance(file), dsh_memory.draft, file.name[: -len(".SKILL.md")])
     for file in store.take("sessions/*.jsonl"):
-        yield from records_of(store.whence(file), dsh_memory_logs.episodes, most_bytes=LIST_BYTES)
+        yield from records_of(store.provenance(file), dsh_memory_logs.episodes, most_bytes=LIST_BYTES)
     for file in store.take("baseline.md"):
-        yield from records_of(store.whence(file), ForeignTaskList)
+        yield from records_of(store.provenance(file), ImportedTaskList)
 
     tasks: list[Record] = []
     for file in store.take("metrics.jsonl"):
-        tasks += records_of(store.whence(file), dsh_memory_logs.metrics, most_bytes=LIST_BYTES)
+        tasks += records_of(store.provenance(file), dsh_memory_logs.metrics, most_bytes=LIST_BYTES)
     yield from tasks
-    exported = {record.task.id for record in tasks if isinstance(record, ForeignTask)}
+    exported = {record.task.id for record in tasks if isinstance(record, ImportedTask)}
     for number, row in enumerate(tables["tasks"], 1):
         if row.get("task_id") not in exported:
             yield guarded(database, f"task {number}", dsh_memory_logs.task, database, row)
@@ -64,24 +64,24 @@ def read(store: Store) -> Iterator[Record]:
 
 
 def _lessons(store: Store, tables: dict[str, list[Row]]) -> Iterator[Record]:
-    database = store.whence(store.root / "memory.db")
+    database = store.provenance(store.root / "memory.db")
     evidence: dict[str, list[Row]] = defaultdict(list)
     for row in tables["evidence"]:
         evidence[dsh_memory.lesson_id(text_of(row.get("record_id")))].append(row)
-    stored: dict[str, ForeignMemory] = {}
+    stored: dict[str, ImportedMemory] = {}
     for number, row in enumerate(tables["records"], 1):
         record = guarded(database, f"lesson {number}", dsh_memory.stored_lesson, database, row)
-        if isinstance(record, ForeignMemory):
+        if isinstance(record, ImportedMemory):
             stored[record.memory.id] = record
         else:
             yield record
 
     for pattern, archived in (("lessons/*.md", False), ("archive/lessons/*.md", True)):
         for file in store.take(pattern):
-            [record] = records_of(store.whence(file), partial(dsh_memory.lesson, archived=archived), file.stem)
-            if isinstance(record, ForeignMemory):
-                twin = stored.pop(record.memory.id, record)
-                record = dsh_memory.with_evidence(dsh_memory.newer(record, twin), evidence[record.memory.id])
+            [record] = records_of(store.provenance(file), partial(dsh_memory.lesson, archived=archived), file.stem)
+            if isinstance(record, ImportedMemory):
+                duplicate = stored.pop(record.memory.id, record)
+                record = dsh_memory.with_evidence(dsh_memory.newer(record, duplicate), evidence[record.memory.id])
             yield record
     yield from (dsh_memory.with_evidence(record, evidence[name]) for name, record in stored.items())
 

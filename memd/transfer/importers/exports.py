@@ -8,7 +8,7 @@ from pathlib import Path
 from memd.core import limits
 from memd.core.errors import FormatError
 from memd.transfer.pure.export import read_line
-from memd.transfer.pure.records import Record, Skipped, Whence
+from memd.transfer.pure.records import Provenance, Record, Skipped
 
 # A line holds a file twice, and JSON may spell each byte in six.
 _LINE_BYTES = 12 * limits.FILE_BYTES
@@ -48,4 +48,4 @@ def _records(path: Path) -> Iterator[Record]:
                 if line.strip():
                     yield read_line(line.removeprefix(codecs.BOM_UTF8), str(path))
             except FormatError as error:
-                yield Skipped(Whence(str(path)), f"line {number}", str(error))
+                yield Skipped(Provenance(str(path)), f"line {number}", str(error))

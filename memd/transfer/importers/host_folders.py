@@ -7,7 +7,7 @@ from pathlib import Path
 from memd.core import limits
 from memd.core.errors import FormatError
 from memd.core.memory import Memory
-from memd.transfer.pure.records import ForeignMemory, Record, Skipped, Whence
+from memd.transfer.pure.records import ImportedMemory, Provenance, Record, Skipped
 
 LEADS_OUT = "It is a link that leads out of the folder. Import its target by name."
 
@@ -39,7 +39,7 @@ def leads_out(path: Path, source: Path) -> bool:
 
 
 def skipped(path: Path, reason: str, what: str = "") -> Skipped:
-    return Skipped(Whence(str(path)), what or path.name, reason)
+    return Skipped(Provenance(str(path)), what or path.name, reason)
 
 
 def is_content(folder: Path) -> bool:
@@ -80,10 +80,10 @@ def records_of(file: Path, source: Path, read: Callable[[str], Iterator[Record]]
         return [skipped(file, f"The file cannot be read: {error.strerror}.")]
 
 
-def record(whence: Whence, memory: Memory) -> Record:
+def record(provenance: Provenance, memory: Memory) -> Record:
     if len(memory.text) > limits.TEXT_CHARS:
-        return Skipped(whence, "one entry", f"It is longer than {limits.TEXT_CHARS:,} characters. Split it.")
-    return ForeignMemory(whence, memory)
+        return Skipped(provenance, "one entry", f"It is longer than {limits.TEXT_CHARS:,} characters. Split it.")
+    return ImportedMemory(provenance, memory)
 
 
 def _text(file: Path, source: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of
 from memd.transfer.importers.plugin_places import PROJECT_HASH, owner_of
 from memd.transfer.pure import my_memory
-from memd.transfer.pure.records import Record, Whence
+from memd.transfer.pure.records import Provenance, Record
 
 
 def read(store: Store) -> Iterator[Record]:
@@ -16,18 +16,20 @@ def read(store: Store) -> Iterator[Record]:
     if store.root.name == "agent-memory":
         for file in store.take(*("*/" * depth + "*.md" for depth in range(4))):
             folders = file.relative_to(store.root).parts[:-1]
-            whence = _of_project(file, folders[-1]) if "projects" in folders else Whence(str(file), "global")
-            yield from records_of(whence, partial(my_memory.agent_notes, archived="archive" in folders), file.stem)
+            provenance = _of_project(file, folders[-1]) if "projects" in folders else Provenance(str(file), "global")
+            yield from records_of(provenance, partial(my_memory.agent_notes, archived="archive" in folders), file.stem)
 
 
 def read_list(file: Path) -> list[Record]:
     if file.name == "candidates.json":
-        return records_of(Whence(str(file)), my_memory.candidates, most_bytes=LIST_BYTES)
+        return records_of(Provenance(str(file)), my_memory.candidates, most_bytes=LIST_BYTES)
     if file.name == "prompts.json":
-        return records_of(Whence(str(file), "global"), my_memory.prompts, most_bytes=LIST_BYTES)
-    whence = owner_of(file) if file.name == "memory.json" else _of_project(file, file.stem)
-    return records_of(whence, my_memory.entries, most_bytes=LIST_BYTES)
+        return records_of(Provenance(str(file), "global"), my_memory.prompts, most_bytes=LIST_BYTES)
+    provenance = owner_of(file) if file.name == "memory.json" else _of_project(file, file.stem)
+    return records_of(provenance, my_memory.entries, most_bytes=LIST_BYTES)
 
 
-def _of_project(file: Path, name: str) -> Whence:
-    return Whence(str(file), "project", project_hash=name) if PROJECT_HASH.fullmatch(name) else Whence(str(file))
+def _of_project(file: Path, name: str) -> Provenance:
+    return (
+        Provenance(str(file), "project", project_hash=name) if PROJECT_HASH.fullmatch(name) else Provenance(str(file))
+    )

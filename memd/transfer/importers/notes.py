@@ -12,7 +12,7 @@ from memd.store.pure.front_matter import find_front_matter
 from memd.store.pure.keys import READERS
 from memd.transfer.importers import host_folders as folders
 from memd.transfer.pure.outline import Section, sections
-from memd.transfer.pure.records import Record, Skipped, Whence
+from memd.transfer.pure.records import Provenance, Record, Skipped
 from memd.transfer.pure.rules import without_own_section
 from memd.transfer.pure.splitter import split, split_sections, tags
 
@@ -42,10 +42,10 @@ def _files(path: Path) -> Iterator[Path | Skipped]:
 
 
 def _records(file: Path, content: str) -> Iterator[Record]:
-    whence = Whence(str(file))
+    provenance = Provenance(str(file))
     content, had_own_section = without_own_section(content)
     if had_own_section:
-        yield Skipped(whence, "memd's own section", "memd wrote it from memories that it has.")
+        yield Skipped(provenance, "memd's own section", "memd wrote it from memories that it has.")
     front = find_front_matter(content, READERS)
     offset = front.body_offset if front else 0
     body = content[offset:]
@@ -60,11 +60,11 @@ def _records(file: Path, content: str) -> Iterator[Record]:
     states_kind = front is not None and any(entry.key == "kind" for entry in front.entries)
     parts = [] if is_one and not is_too_long else _parts(note)
     if len(parts) < 2:
-        yield folders.record(whence, note)
+        yield folders.record(provenance, note)
         return
     for part in parts:
         yield folders.record(
-            whence,
+            provenance,
             replace(
                 note,
                 id="",

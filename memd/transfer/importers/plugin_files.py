@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memd.core import limits
 from memd.core.errors import FormatError
-from memd.transfer.pure.records import Record, Skipped, Whence
+from memd.transfer.pure.records import Provenance, Record, Skipped
 
 LIST_BYTES = 32 * limits.FILE_BYTES
 """For a file that holds many records."""
@@ -19,7 +19,7 @@ class Store:
     """Each reader takes the files that it knows. What is left in the end is reported."""
 
     root: Path
-    owner: Whence
+    owner: Provenance
     """Whose records they are, where they do not say."""
     files: dict[Path, None] = field(default_factory=dict)
 
@@ -38,7 +38,7 @@ class Store:
             del self.files[file]
         return taken
 
-    def whence(self, file: Path) -> Whence:
+    def provenance(self, file: Path) -> Provenance:
         return replace(self.owner, file=str(file))
 
 
@@ -57,19 +57,22 @@ def read_text(file: Path, most_bytes: int = limits.FILE_BYTES) -> str:
 
 
 def records_of(
-    whence: Whence, parse: Callable[..., Record | Iterable[Record]], *names: object, most_bytes: int = limits.FILE_BYTES
+    provenance: Provenance,
+    parse: Callable[..., Record | Iterable[Record]],
+    *names: object,
+    most_bytes: int = limits.FILE_BYTES,
 ) -> list[Record]:
     """At least one, from `parse(whence, *names, text)`."""
     try:
-        parsed = parse(whence, *names, read_text(Path(whence.file), most_bytes))
+        parsed = parse(provenance, *names, read_text(Path(provenance.file), most_bytes))
         records = list(parsed) if isinstance(parsed, Iterable) else [parsed]
     except FormatError as error:
-        return [skipped(whence, str(error))]
-    return records or [skipped(whence, "It holds no records.")]
+        return [skipped(provenance, str(error))]
+    return records or [skipped(provenance, "It holds no records.")]
 
 
-def skipped(whence: Whence, reason: str) -> Skipped:
-    return Skipped(whence, Path(whence.file).name, reason)
+def skipped(provenance: Provenance, reason: str) -> Skipped:
+    return Skipped(provenance, Path(provenance.file).name, reason)
 
 
 def looks_like(file: Path, test: Callable[[str], bool]) -> bool:
@@ -97,13 +100,13 @@ def walk(path: Path, depth: int = 0) -> Iterator[Path | Skipped]:
     if is_file(path):
         yield path
     elif not is_folder(path):
-        yield skipped(Whence(str(path)), "It is a link or a special file, and those are not followed.")
+        yield skipped(Provenance(str(path)), "It is a link or a special file, and those are not followed.")
     elif path.name == ".git":
-        yield skipped(Whence(str(path)), "It is git's history of the store.")
+        yield skipped(Provenance(str(path)), "It is git's history of the store.")
     elif depth > limits.FOLDER_DEPTH:
-        yield skipped(Whence(str(path)), f"It is more than {limits.FOLDER_DEPTH} folders deep.")
+        yield skipped(Provenance(str(path)), f"It is more than {limits.FOLDER_DEPTH} folders deep.")
     elif not os.access(path, os.R_OK | os.X_OK):
-        yield skipped(Whence(str(path)), "It cannot be read. Check its permissions.")
+        yield skipped(Provenance(str(path)), "It cannot be read. Check its permissions.")
     else:
         for child in children(path):
             yield from walk(child, depth + 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memd.transfer.importers.plugin_files import children, is_file, is_folder, looks_like
 from memd.transfer.pure import dsh_memory, memfuse, my_memory
-from memd.transfer.pure.records import Whence
+from memd.transfer.pure.records import Provenance
 
 PROJECT_HASH = re.compile(r"[0-9a-f]{12}")
 GLOBAL_MEMFUSE = ("memfuse-user", "memfuse-global")
@@ -69,14 +69,14 @@ def is_entry_list(file: Path) -> bool:
     return (is_in_its_place and is_file(file)) or looks_like(file, my_memory.is_list)
 
 
-def owner_of(root: Path) -> Whence:
+def owner_of(root: Path) -> Provenance:
     """For a dsh-memory root, or for a `memory.json`."""
     holder = root.parent
     if root.name in GLOBAL_MEMFUSE or (root.name in ("memory", "memory.json") and is_dsh_home(holder)):
-        return Whence(str(root), "global")
+        return Provenance(str(root), "global")
     if holder.name == ".dsh" and is_repository(holder.parent):
-        return Whence(str(root), "project", str(holder.parent))
-    return Whence(str(root), "global" if root == _named_by("DSH_MEMORY_HOME") else None)
+        return Provenance(str(root), "project", str(holder.parent))
+    return Provenance(str(root), "global" if root == _named_by("DSH_MEMORY_HOME") else None)
 
 
 def is_dsh_home(folder: Path) -> bool:

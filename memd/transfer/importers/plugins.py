@@ -10,7 +10,7 @@ from memd.transfer.importers import plugin_places as places
 from memd.transfer.importers.plugin_files import Store, children, is_file, looks_like, records_of, skipped, walk
 from memd.transfer.pure.dsh_memory import is_lesson, lesson
 from memd.transfer.pure.memfuse import is_memory, memory
-from memd.transfer.pure.records import Record, Skipped, Source, Whence
+from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
 
 _ROOT_NAMES = ("memory", *places.GLOBAL_MEMFUSE, "agent-memory")
 _DERIVED = ("memory.md", "index.md", "index.json", ".memory/status.md")
@@ -38,14 +38,14 @@ def read(path: Path) -> Iterator[Record]:
             yield from _passed_over(path, stores)
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[Source]:
+def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
     holders = [dsh_home, home / ".dsh", *([project / ".dsh"] if project else [])]
     for holder in dict.fromkeys(holder.resolve() for holder in holders):
         if places.is_entry_list(holder / "memory.json"):
-            yield Source(str(holder / "memory.json"), "my-memory's entries")
+            yield ImportSource(str(holder / "memory.json"), "my-memory's entries")
         for name in _ROOT_NAMES:
             if plugins := places.plugins_in((holder / name).resolve()):
-                yield Source(str(holder / name), f"the store of {' and '.join(plugins)}")
+                yield ImportSource(str(holder / name), f"the store of {' and '.join(plugins)}")
 
 
 def _passed_over(folder: Path, stores: list[Path]) -> Iterator[Skipped]:
@@ -54,11 +54,13 @@ def _passed_over(folder: Path, stores: list[Path]) -> Iterator[Skipped]:
         for holder in (folder, folder / ".dsh"):
             for child in children(holder):
                 if child.name in ("memory.json", *_ROOT_NAMES) and child.is_symlink():
-                    yield skipped(Whence(str(child)), "It is a link, and those are not followed. Import it by name.")
+                    yield skipped(
+                        Provenance(str(child)), "It is a link, and those are not followed. Import it by name."
+                    )
         return
     for child in children(folder):
         if not any(store.is_relative_to(child) for store in stores):
-            yield skipped(Whence(str(child)), "It is in no store of dsh-memory, memfuse or my-memory.")
+            yield skipped(Provenance(str(child)), "It is in no store of dsh-memory, memfuse or my-memory.")
 
 
 def _read_root(root: Path) -> Iterator[Record]:
@@ -71,21 +73,21 @@ def _read_root(root: Path) -> Iterator[Record]:
 def _read_store(root: Path, paths: Iterable[Path], apart: Iterable[Path] = ()) -> Iterator[Record]:
     store = Store(root, places.owner_of(root))
     for found in (found for path in paths for found in walk(path)):
-        if any(Path(found.whence.file if isinstance(found, Skipped) else found).is_relative_to(it) for it in apart):
+        if any(Path(found.provenance.file if isinstance(found, Skipped) else found).is_relative_to(it) for it in apart):
             continue
         if isinstance(found, Skipped):
             yield found
         elif _DISPOSABLE.fullmatch(found.name):
-            yield skipped(store.whence(found), "It is a lock, a backup or another working file.")
+            yield skipped(store.provenance(found), "It is a lock, a backup or another working file.")
         else:
             store.files[found] = None
     yield from my_memory.read(store)
     yield from dsh_memory.read(store)
     yield from memfuse.read(store)
     for file in store.take(*_DERIVED):
-        yield skipped(store.whence(file), "The plugin generated it from the other files.")
+        yield skipped(store.provenance(file), "The plugin generated it from the other files.")
     for file in store.files:
-        yield skipped(store.whence(file), "None of the plugins reads a file of this name in this place.")
+        yield skipped(store.provenance(file), "None of the plugins reads a file of this name in this place.")
 
 
 def _read_file(file: Path) -> Iterable[Record]:
@@ -94,12 +96,12 @@ def _read_file(file: Path) -> Iterable[Record]:
     if _is_part_of_a_store(file.parent) and file.suffix.lower() == ".md":
         return _read_store(_root_above(file.parent), [file])
     if _is_lesson(file):
-        return records_of(Whence(str(file)), lesson, file.stem)
-    return records_of(Whence(str(file)), _lone_memory, file.stem)
+        return records_of(Provenance(str(file)), lesson, file.stem)
+    return records_of(Provenance(str(file)), _lone_memory, file.stem)
 
 
-def _lone_memory(whence: Whence, name: str, text: str) -> Record:
-    filed = memory(whence, name, text, {})
+def _lone_memory(provenance: Provenance, name: str, text: str) -> Record:
+    filed = memory(provenance, name, text, {})
     return filed.as_of(filed.last_touched)
 
 

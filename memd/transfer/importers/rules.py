@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from memd.transfer.importers import host_folders as folders
-from memd.transfer.pure.records import Record, Skipped, Source, Whence
+from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
 from memd.transfer.pure.rules import parse
 
 _NAMES = frozenset(
@@ -33,15 +33,15 @@ def read(path: Path) -> Iterator[Record]:
             yield from folders.records_of(file, path, partial(_records, file))
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[Source]:
+def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
     """Global files one by one: a host's whole folder would bring its transcripts along."""
     hosts = {"Claude Code": folders.claude_home(home), "Codex": folders.codex_home(home), "dsh": dsh_home}
     for host, folder in hosts.items():
         for name in ("CLAUDE.md", "rules") if host == "Claude Code" else ("AGENTS.md", "AGENTS.override.md"):
             if recognises(folder / name):
-                yield Source(str(folder / name), f"Your rules for {host}")
+                yield ImportSource(str(folder / name), f"Your rules for {host}")
     if project and recognises(project):
-        yield Source(str(project), "This project's rules (AGENTS.md, CLAUDE.md, Cursor)")
+        yield ImportSource(str(project), "This project's rules (AGENTS.md, CLAUDE.md, Cursor)")
 
 
 def _is_link(file: Path) -> bool:
@@ -50,17 +50,17 @@ def _is_link(file: Path) -> bool:
 
 def _records(file: Path, content: str) -> Iterator[Record]:
     if name := _global_name(file):
-        whence, governed = Whence(str(file), "global"), ""
+        provenance, governed = Provenance(str(file), "global"), ""
     else:
         owner = _owner(file)
         root = _repository(owner) or owner
-        whence, name = Whence(str(file)), file.relative_to(root).as_posix()
+        provenance, name = Provenance(str(file)), file.relative_to(root).as_posix()
         governed = "" if owner == root else owner.relative_to(root).as_posix()
     parsed = parse(content, governed)
     for rule in parsed.rules:
-        yield folders.record(whence, replace(rule, origin=f"rules {name}"))
+        yield folders.record(provenance, replace(rule, origin=f"rules {name}"))
     for what, reason in parsed.passed_over:
-        yield Skipped(whence, what, reason)
+        yield Skipped(provenance, what, reason)
 
 
 def _homes() -> list[tuple[str, Path]]:
@@ -129,7 +129,7 @@ def _files(path: Path) -> Iterator[Path | Skipped]:
         return goes_deep and is_own and folder.parent.name not in _HOST_FOLDERS
 
     for found in folders.walk(path, enters):
-        if holds_rules(Path(found.whence.file)) if isinstance(found, Skipped) else _may_be_rules(found):
+        if holds_rules(Path(found.provenance.file)) if isinstance(found, Skipped) else _may_be_rules(found):
             yield found
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memd.core.errors import FormatError, NotFoundError
 from memd.transfer.importers import auto_memory, exports, notes, plugins, rules, transcripts
-from memd.transfer.pure.records import Record, Source
+from memd.transfer.pure.records import ImportSource, Record
 
 _READERS = {
     "dsh plugins": (plugins.recognises, plugins.read),
@@ -38,12 +38,12 @@ def open_source(path: Path) -> tuple[list[str], Iterator[Record]]:
 
 def _rules_among_notes(folder: Path) -> Iterator[Record]:
     ruled = list(rules.read(folder))
-    taken = {record.whence.file for record in ruled}
+    taken = {record.provenance.file for record in ruled}
     yield from ruled
-    yield from (record for record in notes.read(folder) if record.whence.file not in taken)
+    yield from (record for record in notes.read(folder) if record.provenance.file not in taken)
 
 
-def find_sources(project: Path | None) -> list[Source]:
+def find_sources(project: Path | None) -> list[ImportSource]:
     home = Path.home()
     dsh_home = Path(os.environ.get("DSH_HOME") or home / ".dsh")
     finders = (plugins.find, auto_memory.find, rules.find, transcripts.find)

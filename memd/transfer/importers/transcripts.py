@@ -10,7 +10,7 @@ from pathlib import Path
 from memd.core.errors import FormatError
 from memd.hosts.transcripts import plain_lines, read_turns, zstd_lines
 from memd.transfer.importers import host_folders as folders
-from memd.transfer.pure.records import ForeignTurn, Record, Skipped, Source, Whence
+from memd.transfer.pure.records import ImportedTurn, ImportSource, Provenance, Record, Skipped
 
 _FIRST_LINES = 100
 # The deepest is Codex's sessions/YYYY/MM/DD.
@@ -38,14 +38,14 @@ def read(path: Path) -> Iterator[Record]:
             yield folders.skipped(file, "It cannot be read as a conversation in dsh, Claude Code or Codex.")
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[Source]:
+def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
     places = {
         dsh_home / "sessions": "dsh's past sessions",
         folders.claude_home(home) / "projects": "Claude Code's past sessions, with its auto-memory",
         folders.codex_home(home) / "sessions": "Codex's past sessions",
         folders.codex_home(home) / "archived_sessions": "Codex's archived sessions",
     }
-    return (Source(str(folder), description) for folder, description in places.items() if recognises(folder))
+    return (ImportSource(str(folder), description) for folder, description in places.items() if recognises(folder))
 
 
 def first_lines(file: Path) -> Iterator[bytes]:
@@ -60,7 +60,7 @@ def _turns(host: str, file: Path) -> Iterator[Record]:
     try:
         for turn in read_turns(host, file):
             count += 1
-            yield ForeignTurn(Whence(str(file), folder=turn.cwd), host, turn, keep=False, distill=True)
+            yield ImportedTurn(Provenance(str(file), folder=turn.cwd), host, turn, keep=False, distill=True)
     except FormatError as error:
         yield folders.skipped(file, str(error), f"the rest of {file.name}" if count else "")
     else:

@@ -24,7 +24,7 @@ from memd.transfer.pure.plugin_values import (
     text_of,
     within_limits,
 )
-from memd.transfer.pure.records import ForeignDraft, ForeignMemory, Record, Skipped, Whence
+from memd.transfer.pure.records import ImportedDraft, ImportedMemory, Provenance, Record, Skipped
 
 ORIGIN = "dsh-memory"
 
@@ -42,7 +42,7 @@ def is_lesson(text: str, *, among_lessons: bool) -> bool:
     )
 
 
-def lesson(whence: Whence, name: str, text: str, *, archived: bool = False) -> ForeignMemory:
+def lesson(provenance: Provenance, name: str, text: str, *, archived: bool = False) -> ImportedMemory:
     file = framed(text)
     # The plugin never quotes a title, so quotes and `#` are part of it.
     title = file.raw("title") if file else ""
@@ -69,10 +69,10 @@ def lesson(whence: Whence, name: str, text: str, *, archived: bool = False) -> F
     counts = {
         key: file.word(key) for key in ("times_seen", "times_recalled", "success_after_recall", "fail_after_recall")
     }
-    return ForeignMemory(whence, memory, state, successor, _usage(counts))
+    return ImportedMemory(provenance, memory, state, successor, _usage(counts))
 
 
-def stored_lesson(whence: Whence, row: Row) -> ForeignMemory:
+def stored_lesson(provenance: Provenance, row: Row) -> ImportedMemory:
     """A row of the table `records`."""
     title, expires = text_of(row.get("title")), text_of(row.get("expires_at"))
     memory = Memory(
@@ -91,7 +91,7 @@ def stored_lesson(whence: Whence, row: Row) -> ForeignMemory:
     )
     successor = lesson_id(text_of(row.get("superseded_by")))
     state = _state(text_of(row.get("status")), successor, memory.stated_confidence)
-    return ForeignMemory(whence, memory, state, successor, _usage(row))
+    return ImportedMemory(provenance, memory, state, successor, _usage(row))
 
 
 def lesson_id(name: str) -> str:
@@ -99,7 +99,7 @@ def lesson_id(name: str) -> str:
     return re.sub(r"-{2,}", "-", name)
 
 
-def newer(filed: ForeignMemory, stored: ForeignMemory) -> ForeignMemory:
+def newer(filed: ImportedMemory, stored: ImportedMemory) -> ImportedMemory:
     """The file is an export that can lag, but a person may have edited it. It has only the day, and wins a tie."""
     in_file, in_database = filed.memory.updated, stored.memory.updated
     if not (in_file and in_database and in_database.date() > in_file.date()):
@@ -108,12 +108,12 @@ def newer(filed: ForeignMemory, stored: ForeignMemory) -> ForeignMemory:
     return replace(stored, memory=replace(stored.memory, evidence=filed.memory.evidence, priority=priority))
 
 
-def with_evidence(record: ForeignMemory, rows: Sequence[Row]) -> ForeignMemory:
+def with_evidence(record: ImportedMemory, rows: Sequence[Row]) -> ImportedMemory:
     details = [f"{text_of(row.get('kind'))}: {detail}" for row in rows if (detail := text_of(row.get("detail")))]
     return replace(record, memory=replace(record.memory, evidence=within_limits([*record.memory.evidence, *details])))
 
 
-def profile(whence: Whence, name: str, text: str, lessons: dict[str, ForeignMemory]) -> Iterator[Record]:
+def profile(provenance: Provenance, name: str, text: str, lessons: dict[str, ImportedMemory]) -> Iterator[Record]:
     """Every conversation was shown these lines, so each is pinned.
 
     The plugin's tool saved a line as a lesson too. That lesson, found by title in `lessons`, is taken out and stands
@@ -124,19 +124,23 @@ def profile(whence: Whence, name: str, text: str, lessons: dict[str, ForeignMemo
         saved = _SAVED_ON.search(line)
         note = line[: saved.start()].strip() if saved else line
         titles = (note[: colon.start()] for colon in re.finditer("：", note[: _TITLE_CHARS + 1]))
-        if twin := next((lessons.pop(title) for title in titles if title in lessons), None):
-            yield replace(twin, state="active", memory=replace(twin.memory, kind=kind, priority="P0"))
-            yield Skipped(whence, f"line {number}", "It repeats a lesson, which is imported and pinned in its place.")
+        if duplicate := next((lessons.pop(title) for title in titles if title in lessons), None):
+            yield replace(duplicate, state="active", memory=replace(duplicate.memory, kind=kind, priority="P0"))
+            yield Skipped(
+                provenance, f"line {number}", "It repeats a lesson, which is imported and pinned in its place."
+            )
         else:
-            yield guarded(whence, f"line {number}", _profile_line, whence, note, kind, saved[1] if saved else "")
+            yield guarded(
+                provenance, f"line {number}", _profile_line, provenance, note, kind, saved[1] if saved else ""
+            )
 
 
-def draft(whence: Whence, name: str, text: str) -> ForeignDraft:
+def draft(provenance: Provenance, name: str, text: str) -> ImportedDraft:
     text = skill_file.normalised(checked_text(text))
-    return ForeignDraft(whence, skill_file.name_of(text) or f"mem-{name}", text, (lesson_id(name),))
+    return ImportedDraft(provenance, skill_file.name_of(text) or f"mem-{name}", text, (lesson_id(name),))
 
 
-def _profile_line(whence: Whence, note: str, kind: Kind, saved_on: str) -> ForeignMemory:
+def _profile_line(provenance: Provenance, note: str, kind: Kind, saved_on: str) -> ImportedMemory:
     saved: datetime | None = moment_of(saved_on, "date")
     memory = Memory(
         "",
@@ -147,7 +151,7 @@ def _profile_line(whence: Whence, note: str, kind: Kind, saved_on: str) -> Forei
         created=saved,
         origin=f"{ORIGIN} (profile)",
     )
-    return ForeignMemory(whence, memory)
+    return ImportedMemory(provenance, memory)
 
 
 def _origin(stated: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from memd.core.errors import FormatError
-from memd.core.tasks import Baseline, Figures, Outcome, Task
+from memd.core.tasks import Baseline, Figures, Task, TaskOutcome
 from memd.core.turns import HostTurn
 from memd.transfer.pure.plugin_values import (
     Row,
@@ -18,14 +18,14 @@ from memd.transfer.pure.plugin_values import (
     share_of,
     text_of,
 )
-from memd.transfer.pure.records import ForeignBaseline, ForeignTask, ForeignTurn, Record, Skipped, Whence
+from memd.transfer.pure.records import ImportedBaseline, ImportedTask, ImportedTurn, Provenance, Record, Skipped
 
-_OUTCOMES: dict[str, Outcome] = {"success": "success", "partial": "partial", "failed": "failed"}
+_OUTCOMES: dict[str, TaskOutcome] = {"success": "success", "partial": "partial", "failed": "failed"}
 _TURNS = re.compile(r"auto: (\d{1,6}) turn")
 _SAID_BY_USER = ("user-correction", "user-statement")
 
 
-def episodes(whence: Whence, text: str) -> Iterator[Record]:
+def episodes(provenance: Provenance, text: str) -> Iterator[Record]:
     """One turn for all its signals. They name neither a command nor a fix, so there is nothing to distil."""
     turns: dict[tuple[str, str], list[tuple[datetime, Row]]] = {}
     for what, line in json_lines(text):
@@ -36,31 +36,33 @@ def episodes(whence: Whence, text: str) -> Iterator[Record]:
                 raise FormatError("It lacks `at`, `session` or `kind`, so it is no signal.")
             turns.setdefault((session, str(count_of(row.get("turn"), "turn") or 0)), []).append((at, row))
         except FormatError as error:
-            yield Skipped(whence, what, str(error))
+            yield Skipped(provenance, what, str(error))
     for (session, number), signals in turns.items():
         said = [text_of(row.get("detail")) for _, row in signals if row["kind"] in _SAID_BY_USER]
         seen = [_signal(row) for _, row in signals if row["kind"] not in _SAID_BY_USER or not row.get("detail")]
         ended = max(at for at, _ in signals)
         # Not the bare number: the same turn may come in whole from dsh's own transcript.
-        turn = HostTurn(f"signals-{number}", session, whence.folder, ended, "\n".join(said).strip(), "\n".join(seen))
-        yield ForeignTurn(whence, "dsh", turn, keep=True, distill=False)
+        turn = HostTurn(
+            f"signals-{number}", session, provenance.folder, ended, "\n".join(said).strip(), "\n".join(seen)
+        )
+        yield ImportedTurn(provenance, "dsh", turn, keep=True, distill=False)
 
 
-def metrics(whence: Whence, text: str) -> Iterator[Record]:
-    latest: dict[str, tuple[str, ForeignTask]] = {}
+def metrics(provenance: Provenance, text: str) -> Iterator[Record]:
+    latest: dict[str, tuple[str, ImportedTask]] = {}
     for what, line in json_lines(text):
         try:
-            record = task(whence, row_of(json_of(line)))
+            record = task(provenance, row_of(json_of(line)))
         except FormatError as error:
-            yield Skipped(whence, what, str(error))
+            yield Skipped(provenance, what, str(error))
             continue
         if earlier := latest.get(record.task.id):
-            yield Skipped(whence, earlier[0], "A later line has the same `task_id`.")
+            yield Skipped(provenance, earlier[0], "A later line has the same `task_id`.")
         latest[record.task.id] = what, record
     yield from (record for _, record in latest.values())
 
 
-def task(whence: Whence, row: Row) -> ForeignTask:
+def task(provenance: Provenance, row: Row) -> ImportedTask:
     name, day = text_of(row.get("task_id")), moment_of(row.get("date"), "date")
     if not (name and day):
         raise FormatError("It lacks `task_id` or `date`, so it cannot be counted as a task.")
@@ -81,10 +83,10 @@ def task(whence: Whence, row: Row) -> ForeignTask:
         interruptions=count_of(row.get("disturb_count"), "disturb_count"),
         rework=count_of(row.get("rework_rounds"), "rework_rounds"),
     )
-    return ForeignTask(whence, counted)
+    return ImportedTask(provenance, counted)
 
 
-def baseline(whence: Whence, row: Row) -> ForeignBaseline:
+def baseline(provenance: Provenance, row: Row) -> ImportedBaseline:
     """A row of `baseline_snapshots`. Its duration is time on the wall, against which any active time would pass."""
     frozen = moment_of(row.get("at"), "at")
     if not frozen:
@@ -97,7 +99,7 @@ def baseline(whence: Whence, row: Row) -> ForeignBaseline:
         interruptions=number_of(row.get("avg_disturb"), "avg_disturb"),
         rework=number_of(row.get("avg_rework"), "avg_rework"),
     )
-    return ForeignBaseline(whence, Baseline(frozen, f"{text_of(row.get('note')) or 'Frozen'} ({origin})", figures))
+    return ImportedBaseline(provenance, Baseline(frozen, f"{text_of(row.get('note')) or 'Frozen'} ({origin})", figures))
 
 
 def _signal(row: Row) -> str:

@@ -9,7 +9,7 @@ from memd.core.errors import FormatError
 from memd.core.memory import Scope, State
 from memd.core.usage import Usage
 from memd.store.pure.memory_file import parse
-from memd.transfer.pure.records import ForeignMemory, Whence
+from memd.transfer.pure.records import ImportedMemory, Provenance
 
 VERSION = 1
 
@@ -31,7 +31,7 @@ class ExportLine(BaseModel):
         return self.model_dump(mode="json")
 
 
-def read_line(line: bytes, source: str) -> ForeignMemory:
+def read_line(line: bytes, source: str) -> ImportedMemory:
     try:
         read = ExportLine.model_validate_json(line)
     except ValidationError as error:
@@ -49,8 +49,8 @@ def read_line(line: bytes, source: str) -> ForeignMemory:
     ):
         raise FormatError("Its `file` is not a memory's place in a root.")
     state: Literal["pending", "active"] = "pending" if read.state == "pending" else "active"
-    return ForeignMemory(
-        Whence(source, "global" if read.scope == "global" else None),
+    return ImportedMemory(
+        Provenance(source, "global" if read.scope == "global" else None),
         parse(read.id, read.content.encode()),
         state,
         usage=read.usage,

@@ -29,7 +29,7 @@ from memd.transfer.pure.plugin_values import (
     text_of,
     within_limits,
 )
-from memd.transfer.pure.records import ForeignDraft, ForeignMemory, ForeignTurn, Record, Skipped, Whence
+from memd.transfer.pure.records import ImportedDraft, ImportedMemory, ImportedTurn, Provenance, Record, Skipped
 
 ORIGIN = "memfuse"
 
@@ -54,11 +54,11 @@ _CAPTURED = re.compile(r"<!-- cap:(\S+):(\d+) -->")
 class Filed:
     """A memory whose time unused is not yet known."""
 
-    record: ForeignMemory
+    record: ImportedMemory
     deadline: datetime | None
     last_touched: datetime | None
 
-    def as_of(self, last_use: datetime | None) -> ForeignMemory:
+    def as_of(self, last_use: datetime | None) -> ImportedMemory:
         """memd counts only the days on which a root is used, so idle time ends with the store's last use."""
         allowed = _IDLE_DAYS_ALLOWED.get(self.record.memory.priority)
         if not (allowed and last_use and self.deadline):
@@ -74,14 +74,14 @@ def is_memory(text: str) -> bool:
     return bool(_ID.fullmatch(file.word("id"))) or file.word("scope") == "workspace" or marks >= 2
 
 
-def memory(whence: Whence, name: str, text: str, events: dict[str, list[Event]]) -> Filed:
+def memory(provenance: Provenance, name: str, text: str, events: dict[str, list[Event]]) -> Filed:
     file = framed(text)
     if not file:
         raise FormatError("It has no front matter, so it is no memfuse memory.")
     name = file.word("id") or name
     promoted, pinned, dormant = (file.value(key, "updated") for key in ("promotedAt", "pinnedAt", "dormantAt"))
     own: list[Event] = [(promoted, "promoted to P1"), (pinned, "pinned"), (dormant, "went dormant")]
-    story = sorted([*events.get(name, ()), *(event for event in own if event[0])], key=lambda event: str(event[0]))
+    history = sorted([*events.get(name, ()), *(event for event in own if event[0])], key=lambda event: str(event[0]))
     stated = Memory(
         name,
         checked_text(file.body or file.text("summary") or file.text("title")),
@@ -96,7 +96,7 @@ def memory(whence: Whence, name: str, text: str, events: dict[str, list[Event]])
         created=file.value("created"),
         updated=file.value("updated"),
         origin=ORIGIN,
-        history=history_of(story),
+        history=history_of(history),
         skill=file.word("derivedInto"),
     )
     stats = {key: count_of(number, key) or 0 for key, number in _STAT.findall(file.raw("stats"))}
@@ -106,12 +106,14 @@ def memory(whence: Whence, name: str, text: str, events: dict[str, list[Event]])
         helped=stats.get("positive", 0),
         misled=stats.get("negative", 0),
     )
-    record = ForeignMemory(_scoped(whence, file.word("scope")), stated, _state(file), file.word("supersededBy"), usage)
-    moments = [stated.created, stated.updated, *(at for at, _ in story)]
+    record = ImportedMemory(
+        _scoped(provenance, file.word("scope")), stated, _state(file), file.word("supersededBy"), usage
+    )
+    moments = [stated.created, stated.updated, *(at for at, _ in history)]
     return Filed(record, file.value("expires"), max(filter(None, moments), default=None))
 
 
-def pending(whence: Whence, text: str) -> ForeignMemory:
+def pending(provenance: Provenance, text: str) -> ImportedMemory:
     row = row_of(json_of(text))
     title, summary = text_of(row.get("title")), text_of(row.get("summary"))
     kind = _KINDS.get(text_of(row.get("kind")).lower(), "fact")
@@ -131,15 +133,15 @@ def pending(whence: Whence, text: str) -> ForeignMemory:
         evidence=within_limits([found_in and f"Extracted from the conversations of {found_in.removesuffix('.md')}."]),
         origin=ORIGIN,
     )
-    return ForeignMemory(_scoped(whence, text_of(row.get("scope"))), proposed, "pending")
+    return ImportedMemory(_scoped(provenance, text_of(row.get("scope"))), proposed, "pending")
 
 
-def note(whence: Whence, text: str) -> ForeignMemory:
-    return ForeignMemory(whence, Memory("", checked_text(text), source="user", origin=f"{ORIGIN} (note)"))
+def note(provenance: Provenance, text: str) -> ImportedMemory:
+    return ImportedMemory(provenance, Memory("", checked_text(text), source="user", origin=f"{ORIGIN} (note)"))
 
 
-def draft(whence: Whence, name: str, text: str, members: Sequence[object]) -> ForeignDraft:
-    return ForeignDraft(whence, name, skill_file.normalised(checked_text(text)), tuple(map(text_of, members)))
+def draft(provenance: Provenance, name: str, text: str, members: Sequence[object]) -> ImportedDraft:
+    return ImportedDraft(provenance, name, skill_file.normalised(checked_text(text)), tuple(map(text_of, members)))
 
 
 def events(text: str) -> dict[str, list[Event]]:
@@ -175,21 +177,23 @@ def watermark(state: dict[str, object], file_name: str) -> int:
     return 0
 
 
-def conversations(whence: Whence, day: str, text: str, extracted: int) -> Iterator[Record]:
+def conversations(provenance: Provenance, day: str, text: str, extracted: int) -> Iterator[Record]:
     """An answer may hold headings of its own, so a block begins only with the time and the fixed line together."""
     starts = list(_BLOCK.finditer(text))
     before = text[: starts[0].start()] if starts else text
     if before.strip() or not starts:
-        yield Skipped(whence, "the text before its first turn", "It is no captured question and answer.")
+        yield Skipped(provenance, "the text before its first turn", "It is no captured question and answer.")
     offset = _units(before)
     for number, start in enumerate(starts, 1):
         block = text[start.start() : starts[number].start() if number < len(starts) else len(text)]
         is_new = offset + _units(block.rstrip()) > extracted
         offset += _units(block)
-        yield guarded(whence, f"turn {number}", _turn, whence, day, start[1], number, block[len(start[0]) :], is_new)
+        yield guarded(
+            provenance, f"turn {number}", _turn, provenance, day, start[1], number, block[len(start[0]) :], is_new
+        )
 
 
-def _turn(whence: Whence, day: str, clock: str, number: int, block: str, is_new: bool) -> ForeignTurn:
+def _turn(provenance: Provenance, day: str, clock: str, number: int, block: str, is_new: bool) -> ImportedTurn:
     try:
         # memfuse wrote local time, with no zone.
         ended = datetime.strptime(f"{day[:10]} {clock}", "%Y-%m-%d %H:%M").astimezone(UTC)
@@ -203,16 +207,16 @@ def _turn(whence: Whence, day: str, clock: str, number: int, block: str, is_new:
     if not (prompt or answer.strip()):
         raise FormatError("It has no text.")
     turn = HostTurn(f"memfuse-{sequence}", session, None, ended, prompt, answer.strip())
-    return ForeignTurn(whence, "dsh", turn, keep=True, distill=is_new)
+    return ImportedTurn(provenance, "dsh", turn, keep=True, distill=is_new)
 
 
 def _units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _scoped(whence: Whence, stated: str) -> Whence:
+def _scoped(provenance: Provenance, stated: str) -> Provenance:
     """`workspace` is one store that all projects share, so it names no scope."""
-    return Whence(whence.file, "global") if stated.lower() in ("global", "user") else whence
+    return Provenance(provenance.file, "global") if stated.lower() in ("global", "user") else provenance
 
 
 def _state(file: Framed) -> Literal["active", "dormant", "superseded"]:

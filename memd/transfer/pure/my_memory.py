@@ -19,7 +19,7 @@ from memd.transfer.pure.plugin_values import (
     row_of,
     text_of,
 )
-from memd.transfer.pure.records import ForeignMemory, Record, Skipped, Whence
+from memd.transfer.pure.records import ImportedMemory, Provenance, Record, Skipped
 
 ORIGIN = "my-memory"
 
@@ -35,47 +35,51 @@ def is_list(text: str) -> bool:
     return bool(_ITEMS.search(text)) and ('"desc"' in text or bool(re.search(r'"items"\s*:\s*\[\s*\]', text)))
 
 
-def entries(whence: Whence, text: str) -> Iterator[Record]:
-    return _items(whence, text, _entry)
+def entries(provenance: Provenance, text: str) -> Iterator[Record]:
+    return _items(provenance, text, _entry)
 
 
-def candidates(whence: Whence, text: str) -> Iterator[Record]:
-    return _items(whence, text, _candidate)
+def candidates(provenance: Provenance, text: str) -> Iterator[Record]:
+    return _items(provenance, text, _candidate)
 
 
-def prompts(whence: Whence, text: str) -> Iterator[Record]:
-    return _items(whence, text, _prompt)
+def prompts(provenance: Provenance, text: str) -> Iterator[Record]:
+    return _items(provenance, text, _prompt)
 
 
-def agent_notes(whence: Whence, name: str, text: str, *, archived: bool) -> Iterator[Record]:
+def agent_notes(provenance: Provenance, name: str, text: str, *, archived: bool) -> Iterator[Record]:
     for number, line in note_lines(text):
         if _LINK.match(line):
-            yield Skipped(whence, f"line {number}", "It only points to another file.")
+            yield Skipped(provenance, f"line {number}", "It only points to another file.")
         else:
-            yield guarded(whence, f"line {number}", _note, whence, line, _KINDS_OF_NOTES.get(name, "fact"), archived)
+            yield guarded(
+                provenance, f"line {number}", _note, provenance, line, _KINDS_OF_NOTES.get(name, "fact"), archived
+            )
 
 
-def _items(whence: Whence, text: str, read: Callable[[Whence, Row, str], Record]) -> Iterator[Record]:
+def _items(provenance: Provenance, text: str, read: Callable[[Provenance, Row, str], Record]) -> Iterator[Record]:
     document = json_of(text)
     items = document.get("items") if isinstance(document, dict) else document
     if not isinstance(items, list):
         raise FormatError("It has no list of `items`.")
     for number, item in enumerate(items, 1):
         what = f"item {number}"
-        yield guarded(whence, what, lambda item, what: read(whence, row_of(item), what), item, what)
+        yield guarded(provenance, what, lambda item, what: read(provenance, row_of(item), what), item, what)
 
 
-def _entry(whence: Whence, row: Row, _what: str) -> ForeignMemory:
+def _entry(provenance: Provenance, row: Row, _what: str) -> ImportedMemory:
     # Its confidence is a count of how often the entry was stated.
     repeated = max((count_of(row.get("confidence"), "confidence") or 1) - 1, 0)
-    return ForeignMemory(whence, _memory(row), usage=Usage(reinforced=repeated))
+    return ImportedMemory(provenance, _memory(row), usage=Usage(reinforced=repeated))
 
 
-def _candidate(whence: Whence, row: Row, _what: str) -> ForeignMemory:
+def _candidate(provenance: Provenance, row: Row, _what: str) -> ImportedMemory:
     if row.get("scope") == "project":
         folder = text_of(row.get("cwd")) or None
-        return ForeignMemory(Whence(whence.file, "project" if folder else None, folder), _memory(row), "pending")
-    return ForeignMemory(Whence(whence.file, "global"), _memory(row), "pending")
+        return ImportedMemory(
+            Provenance(provenance.file, "project" if folder else None, folder), _memory(row), "pending"
+        )
+    return ImportedMemory(Provenance(provenance.file, "global"), _memory(row), "pending")
 
 
 def _memory(row: Row) -> Memory:
@@ -104,9 +108,9 @@ def _memory(row: Row) -> Memory:
     )
 
 
-def _prompt(whence: Whence, row: Row, what: str) -> Record:
+def _prompt(provenance: Provenance, row: Row, what: str) -> Record:
     if row.get("builtin"):
-        return Skipped(whence, what, "It is a prompt that came with the plugin.")
+        return Skipped(provenance, what, "It is a prompt that came with the plugin.")
     memory = Memory(
         text_of(row.get("id")),
         checked_text(text_of(row.get("text"))),
@@ -118,9 +122,9 @@ def _prompt(whence: Whence, row: Row, what: str) -> Record:
         updated=moment_of(row.get("updatedAt"), "updatedAt"),
         origin=f"{ORIGIN} (prompt)",
     )
-    return ForeignMemory(whence, memory, "archived" if row.get("enabled") is False else "active")
+    return ImportedMemory(provenance, memory, "archived" if row.get("enabled") is False else "active")
 
 
-def _note(whence: Whence, line: str, kind: Kind, archived: bool) -> ForeignMemory:
+def _note(provenance: Provenance, line: str, kind: Kind, archived: bool) -> ImportedMemory:
     memory = Memory("", checked_text(line), kind=kind, source="imported", origin=f"{ORIGIN} (agent note)")
-    return ForeignMemory(whence, memory, "archived" if archived else "active")
+    return ImportedMemory(provenance, memory, "archived" if archived else "active")

@@ -15,7 +15,7 @@ from memd.core.sentences import shorten
 from memd.store.pure.front_matter import Entry, find_front_matter
 from memd.store.pure.keys import READERS
 from memd.store.pure.values import read_items, read_text, read_word
-from memd.transfer.pure.records import Record, Skipped, Whence
+from memd.transfer.pure.records import Provenance, Record, Skipped
 
 Row = dict[str, Any]
 
@@ -114,11 +114,11 @@ def note_lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, note
 
 
-def guarded(whence: Whence, what: str, read: Callable[..., Record], *arguments: object) -> Record:
+def guarded(provenance: Provenance, what: str, read: Callable[..., Record], *arguments: object) -> Record:
     try:
         return read(*arguments)
     except FormatError as error:
-        return Skipped(whence, what, str(error))
+        return Skipped(provenance, what, str(error))
 
 
 def json_of(text: str) -> object:

@@ -10,7 +10,7 @@ from memd.core.usage import Usage
 
 
 @dataclass(frozen=True, slots=True)
-class Whence:
+class Provenance:
     """Where a record was found, and whose it is."""
 
     file: str
@@ -24,8 +24,8 @@ class Whence:
 
 
 @dataclass(frozen=True, slots=True)
-class ForeignMemory:
-    whence: Whence
+class ImportedMemory:
+    provenance: Provenance
     memory: Memory
     """Its `id` is the source's own, or empty. memd gives it a new one."""
     state: Literal["active", "dormant", "archived", "superseded", "pending"] = "active"
@@ -42,8 +42,8 @@ class ForeignMemory:
 
 
 @dataclass(frozen=True, slots=True)
-class ForeignTurn:
-    whence: Whence
+class ImportedTurn:
+    provenance: Provenance
     host: str
     turn: HostTurn
     keep: bool
@@ -53,8 +53,8 @@ class ForeignTurn:
 
 
 @dataclass(frozen=True, slots=True)
-class ForeignDraft:
-    whence: Whence
+class ImportedDraft:
+    provenance: Provenance
     name: str
     text: str
     """The whole SKILL.md."""
@@ -63,38 +63,38 @@ class ForeignDraft:
 
 
 @dataclass(frozen=True, slots=True)
-class ForeignTask:
-    whence: Whence
+class ImportedTask:
+    provenance: Provenance
     task: Task
 
 
 @dataclass(frozen=True, slots=True)
-class ForeignBaseline:
-    whence: Whence
+class ImportedBaseline:
+    provenance: Provenance
     baseline: Baseline
 
 
 @dataclass(frozen=True, slots=True)
-class ForeignTaskList:
+class ImportedTaskList:
     """A baseline.md, which is copied if the root has none."""
 
-    whence: Whence
+    provenance: Provenance
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    whence: Whence
+    provenance: Provenance
     what: str
     """Which record or file, in words that hold no secret."""
     reason: str
 
 
-Record = ForeignMemory | ForeignTurn | ForeignDraft | ForeignTask | ForeignBaseline | ForeignTaskList | Skipped
+Record = ImportedMemory | ImportedTurn | ImportedDraft | ImportedTask | ImportedBaseline | ImportedTaskList | Skipped
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ImportSource:
     """Something on this machine that could be imported."""
 
     path: str

@@ -19,7 +19,7 @@ from memd.transfer.receipts import Receipts
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class Store:
     roots: Roots
     settings: Callable[[], Settings]
     clock: Clock
