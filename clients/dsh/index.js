@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 
 import { Daemon, Refused, Unanswered } from "./daemon.js";
-import { Lender } from "./lender.js";
+import { HostModelProvider } from "./host-model.js";
 import { WebApp } from "./web.js";
 
 export const name = "memd";
@@ -24,7 +24,7 @@ const KINDS = new Map(
 export function apply(ctx, config) {
   const daemon = new Daemon(config ?? {});
   // Not in `inject`, which would keep the plugin from loading without it.
-  const lender = new Lender(daemon, () => ctx.get("llm"));
+  const hostModel = new HostModelProvider(daemon, () => ctx.get("llm"));
   const conversations = new Map();
   const ending = new Map();
   const tools = [];
@@ -52,7 +52,7 @@ export function apply(ctx, config) {
     sent.then(() => ending.delete(conversation));
   }
 
-  for (const tool of JSON.parse(readFileSync(new URL("tools.json", import.meta.url), "utf8")).tools) {
+  for (const tool of JSON.parse(readFileSync(new URL("../tools.json", import.meta.url), "utf8")).tools) {
     // Another plugin may have taken one name; the others still work.
     quietly(() => {
       ctx.tools.register({
@@ -97,7 +97,7 @@ export function apply(ctx, config) {
       if (type === "turn/end") conversationOf(session).turnEnded(data);
       // After the events so far, which may give the daemon a job.
       if (type === "request/header" || type === "turn/end") {
-        conversationOf(session).sent.then(() => lender.offer(session));
+        conversationOf(session).sent.then(() => hostModel.offer(session));
       }
       if (type === "compaction/end" && !data.error) conversationOf(session).compacted(data.compactionId);
     });
@@ -109,7 +109,7 @@ export function apply(ctx, config) {
 
   // dsh awaits this at exit. A headless run never disposes of its session, and its last turn is still on the way.
   ctx.effect(() => async () => {
-    const returned = lender.close();
+    const returned = hostModel.close();
     for (const id of conversations.keys()) end(id);
     await daemon.within({ ms: STEP_MS }, Promise.all([returned, ...ending.values()]));
     for (const conversation of ending.keys()) conversation.noteMissed();

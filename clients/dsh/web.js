@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 
-import { catalogue } from "./lender.js";
+import { catalogue } from "./host-model.js";
 
 const FORWARDED = new Set([
   "stats",

@@ -1,6 +1,6 @@
 """Methods through which hosts report what happens in a conversation."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, StringConstraints
 
@@ -9,14 +9,14 @@ from memd.api.memories import EXAMPLE_CWD
 from memd.api.method import Method, Params, Result
 from memd.core.errors import NoProjectError
 
-Host = Annotated[str, StringConstraints(min_length=1, max_length=64)]
+HostName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
 
 class Speaker(Located):
     """Who is asking."""
 
-    host: Host | None = None
-    """`dsh`, `claude-code`, `codex`, or a name of your own."""
+    host: HostName | None = None
+    """A name that `memd setup` takes, such as `codex`, or one of your own."""
     subagent: bool | Id | None = None
     """True, or the subagent's id, when it is not the top-level agent."""
 
@@ -67,8 +67,8 @@ EVENT = Method(
 
 
 class HookParams(Params):
-    host: Literal["claude-code", "codex"]
-    """Whose hook this is."""
+    host: str
+    """Whose hook this is, by the name that `memd setup` takes."""
     payload: dict[str, Any] | str
     """The hook's standard input, as it came."""
     tools: bool = False

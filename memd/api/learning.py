@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from memd.api.events import Host
+from memd.api.events import HostName
 from memd.api.fields import Id, Located, MemoryView, Scoped
 from memd.api.memories import EXAMPLE_CWD
 from memd.api.method import Method, Params, Result
@@ -70,7 +70,7 @@ CUES_WRITE = Method(
 
 
 class TakeParams(Params):
-    host: Host
+    host: HostName
     """The host that offers its model. It gets work only from its own conversations."""
     session: Id | None = None
     """The conversation whose model it is."""

@@ -116,4 +116,4 @@ class Models(Result):
     """Why there is no list."""
 
 
-MODELS = Method("models", "The models that the endpoint or dsh reports, for `model.model`.", NoParams, Models, "read")
+MODELS = Method("models", "The models of the endpoint or the host, for `model.model`.", NoParams, Models, "read")

@@ -9,7 +9,7 @@ from memd.api.memories import EXAMPLE_CWD
 from memd.api.method import Method, Result
 from memd.core.errors import ConflictError, FormatError, NotFoundError
 from memd.core.memory import Scope
-from memd.core.skills import Author, SkillHost
+from memd.core.skills import Author
 
 EXAMPLE_SKILL = "cut-a-release"
 SkillText = Annotated[str, StringConstraints(max_length=65_536)]
@@ -54,6 +54,8 @@ class Skills(Result):
     suggestions: list[Suggestion]
     drafts: list[Draft]
     installed: list[Skill]
+    hosts: dict[str, str] = Field(default_factory=dict)
+    """For whom a skill can be installed: each host's name, with its title."""
 
 
 class SkillParams(Located):
@@ -76,8 +78,8 @@ class ReviseParams(SkillParams):
 class AcceptParams(SkillParams):
     revision: str
     """The revision that the person read."""
-    hosts: list[SkillHost] = Field(default=["dsh", "claude-code", "codex"], min_length=1)
-    """Who is to find it."""
+    hosts: Annotated[list[str], Field(min_length=1)] | None = None
+    """Who is to find it. By default all the `hosts` of `skills.list`."""
     target: Literal["user", "project"] | None = None
     """By default the project for a project's memories, else the user."""
 

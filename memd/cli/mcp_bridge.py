@@ -1,7 +1,6 @@
 """The agent tools as an MCP server on standard input and output. The daemon runs them."""
 
 import json
-import os
 import uuid
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from memd import __version__
 from memd.core.errors import MemdError
 
 # Generated from the method table, whose import would add to the second that Codex allows for listing the tools.
-_DEFINITIONS = Path(__file__).parents[1] / "clients" / "dsh" / "tools.json"
+_DEFINITIONS = Path(__file__).parents[1] / "clients" / "tools.json"
 _SECONDS = 15
 
 
@@ -26,7 +25,7 @@ def serve_mcp(host: str | None) -> None:
 async def _serve(host: str | None) -> None:
     definitions = json.loads(_DEFINITIONS.read_bytes())
     tools = {tool["name"]: _described(tool) for tool in definitions["tools"]}
-    own_session = os.environ.get("CLAUDE_CODE_SESSION_ID") or f"mcp-{uuid.uuid4()}"
+    own_session = f"mcp-{uuid.uuid4()}"
     in_order = anyio.CapacityLimiter(1)
 
     async def list_tools(_context: ServerRequestContext[Any], _request: object) -> types.ListToolsResult:
@@ -59,19 +58,14 @@ def _described(tool: dict[str, Any]) -> types.Tool:
 def _forward(request: types.CallToolRequestParams, host: str | None, own_session: str) -> types.CallToolResult:
     from memd.api.tools import TOOLS_CALL, ToolCallParams, ToolReply
     from memd.cli.connection import call, here
+    from memd.hosts.table import HOSTS, find_host
 
-    meta = request.meta or {}
-    project = os.environ.get("CLAUDE_PROJECT_DIR")
+    caller = {"session": own_session}
+    # An entry that was written by hand may not say which host starts it.
+    for each in [known] if (known := find_host(host)) else HOSTS:
+        caller |= {key: value for key, value in each.mcp_caller(request.meta or {}).items() if value}
     try:
-        params = here(
-            ToolCallParams,
-            name=request.name,
-            arguments=request.arguments,
-            host=host,
-            cwd=str(Path(project).absolute()) if project else None,
-            session=meta.get("sessionId") or own_session,
-            call_id=meta.get("claudecode/toolUseId") or meta.get("callId"),
-        )
+        params = here(ToolCallParams, name=request.name, arguments=request.arguments, host=host, **caller)
         reply = call(TOOLS_CALL, params, timeout=_SECONDS)
     except MemdError as error:
         reply = ToolReply(text=str(error), is_error=True)

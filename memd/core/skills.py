@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-SkillHost = Literal["dsh", "claude-code", "codex"]
 Author = Literal["model", "awaiting_model", "agent", "template", "edited"]
 
 

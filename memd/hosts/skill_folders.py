@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from memd.core.errors import ConflictError, RefusedError
-from memd.core.skills import SkillHost
+from memd.hosts.table import HOSTS, require_host
 from memd.store.files import make_folder, storage_errors, write_atomically
 
 
-def install(name: str, text: str, hosts: Sequence[SkillHost], project: Path | None) -> list[Path]:
-    """For the user when there is no project. Nothing is written unless every place is free."""
-    base = project or Path.home()
-    claude = base / ".claude" if project else Path(os.environ.get("CLAUDE_CONFIG_DIR") or base / ".claude")
-    folders = list(
-        dict.fromkeys((claude if host == "claude-code" else base / ".agents") / "skills" / name for host in hosts)
-    )
-    # dsh prefers its own folder, where a skill of this name would hide the new one.
-    for folder in [*folders, *([base / ".dsh" / "skills" / name] if "dsh" in hosts else [])]:
+def install(name: str, text: str, hosts: Sequence[str] | None, project: Path | None) -> list[Path]:
+    """By default for all hosts, and without a project for the user. Nothing is written unless every place is free."""
+    places = [
+        [(project / folder if project else host.expand(f"~/{folder}")) / name for folder in host.skill_folders]
+        for host in (map(require_host, hosts) if hosts else HOSTS)
+    ]
+    folders = list(dict.fromkeys(first for first, *_ in places))
+    for folder in chain(*places):
         if os.path.lexists(folder):
             raise ConflictError(f"The skill {folder} exists already.", "Give the draft another `name`.")
         if project and not folder.resolve().is_relative_to(project):

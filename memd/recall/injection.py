@@ -12,7 +12,7 @@ from memd.core import limits
 from memd.core.errors import StorageError
 from memd.core.memory import Detail, Memory
 from memd.core.usage import UsageEvent
-from memd.hosts.pure.host_files import loaded_file
+from memd.hosts.table import loaded_file
 from memd.recall.pure.packing import Pack, pack, reserved_first
 from memd.recall.retrieval import Hit
 from memd.store.root import Root

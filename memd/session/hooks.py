@@ -8,9 +8,8 @@ from memd.api.events import EventParams, HookParams, HookReply
 from memd.api.tools import TOOLS
 from memd.core import limits
 from memd.core.errors import InvalidError
-from memd.hosts.pure.hooks import MCP_PREFIX, HookInput, codex_exit_code, hook_output, read_hook
-from memd.hosts.pure.transcripts import claude_sent_itself
-from memd.hosts.transcripts import tail
+from memd.hosts.pure.hooks import HookDialect, HookInput, Reply
+from memd.hosts.table import require_host
 from memd.session.events import event
 from memd.store.conversations import Caller
 from memd.store.store import Store
@@ -18,35 +17,36 @@ from memd.text.prompts import clipped
 
 _MOST_DELEGATED = 16
 _TASK_CHARS = 8000
-_TURN_CLOSERS = ("Stop", "UserPromptSubmit", "SessionEnd")
+_TURN_CLOSERS = ("turn_end", "prompt", "session_end")
 
 
 def hook(store: Store, params: HookParams) -> HookReply:
+    host = require_host(params.host)
+    if not (dialect := host.hooks):
+        raise InvalidError(f"{host.title} has no command hooks.", "Call `event` instead.")
     try:
         payload = _parsed(params.payload) if isinstance(params.payload, str) else params.payload
         if not isinstance(payload, dict):
             raise ValueError
-        given = read_hook(params.host, payload)
-        if given.status_in:
-            given.events[0]["exit_code"] = codex_exit_code(tail(given.status_in), given.events[0]["id"])
-        tools = [MCP_PREFIX + tool.name for tool in TOOLS] if params.tools else []
-        events = [EventParams(**values, tools=tools) for values in given.events]
+        given = dialect.read(payload)
+        tools = [dialect.tool_prefix + tool.name for tool in TOOLS] if params.tools else []
+        events = [EventParams(**values, host=host.name, tools=tools) for values in given.events]
     except (ValueError, ValidationError, RecursionError) as error:
         raise InvalidError(
             "The payload is not a hook's input.", "Send the hook's standard input as it came."
         ) from error
-    transcript = payload.get("transcript_path")
-    if given.name == "Stop" and isinstance(transcript, str):
-        _note_if_unseen(store, events[0], transcript)
-    if given.name in _TURN_CLOSERS and params.host == "claude-code" and isinstance(transcript, str):
-        _drop_if_not_typed(store, events[0], transcript)
+    for each in events if given.transcript else ():
+        if each.type == "turn_end":
+            _note_if_unseen(store, each, given.transcript)
+        if each.type in _TURN_CLOSERS:
+            _drop_if_not_typed(store, dialect, each, given.transcript)
     text = ""
     for each in _with_subagent_task(store, given, events):
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
         text = "\n".join(filter(None, [text, event(store, each, room).context]))
-    return HookReply(stdout=hook_output(given.name, text))
+    return HookReply(stdout=dialect.word(Reply(text), payload))
 
 
 def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:
@@ -61,10 +61,9 @@ def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:
             store.learning.missed.add(ending.host, transcript, store.clock.now())
 
 
-def _drop_if_not_typed(store: Store, closing: EventParams, transcript: str) -> None:
-    """A scheduled prompt looks to the hook like a person's. Only the transcript tells, and it is written later."""
+def _drop_if_not_typed(store: Store, dialect: HookDialect, closing: EventParams, transcript: str) -> None:
     with store.conversations.open(closing.session, closing.subagent) as live:
-        if live.prompt and live.turn_id and claude_sent_itself(tail(transcript), live.turn_id, live.prompt):
+        if live.prompt and live.turn_id and dialect.sent_itself(transcript, live.turn_id, live.prompt):
             live.prompt, live.steps = None, []
 
 
@@ -74,8 +73,8 @@ def _parsed(payload: str) -> object:
 
 
 def _with_subagent_task(store: Store, given: HookInput, events: list[EventParams]) -> list[EventParams]:
-    """Claude Code reports a subagent's task only in the parent's tool call, so it waits for the subagent's start."""
-    if not given.delegated and given.name != "SubagentStart":
+    """A task that is reported only in the parent's tool call waits for the subagent's start."""
+    if not given.delegated and not given.starts_subagent:
         return events
     with store.conversations.open(events[0].session) as parent:
         if given.delegated:

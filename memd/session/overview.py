@@ -123,7 +123,7 @@ def models(store: Store, _: NoParams) -> api.Models:
     settings = store.settings().model
     if settings.provider != "endpoint":
         known = store.learning.record.value.host_models
-        return api.Models(models=known, problem=None if known else "dsh has not reported its models yet.")
+        return api.Models(models=known, problem=None if known else "No host has reported its models yet.")
     try:
         return api.Models(
             models=within(_LISTING_SECONDS, "model.timeout", store.make_model(settings).names), problem=None

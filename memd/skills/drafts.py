@@ -10,6 +10,7 @@ from memd.core.errors import ConflictError, FormatError, NoProjectError, NotFoun
 from memd.core.skills import Author, InstalledSkill, SkillDraft
 from memd.core.usage import UsageEvent
 from memd.hosts import skill_folders
+from memd.hosts.table import HOSTS
 from memd.learning import model_desk
 from memd.skills.pure import skill_file
 from memd.skills.suggestions import open_groups, suggestion
@@ -31,6 +32,7 @@ def list_skills(store: Store, params: Located) -> Skills:
             suggestions=[suggestion(root, group) for root in roots for group in open_groups(store, root)],
             drafts=[_draft(root, name) for root in roots for name in root.skills.value.drafts],
             installed=[skill for root in roots for skill in installed(root)],
+            hosts={host.name: host.title for host in HOSTS},
         )
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from memd.core import sentences
 from memd.core.errors import MemdError
 from memd.core.memory import Memory
-from memd.hosts.pure import hooks
+from memd.hosts import codex
 from memd.learning.pure import lessons, model_prompts, statements
 from memd.memories.pure import appraisal, relations, restatement
 from memd.metrics.pure import baseline_file as baseline
@@ -58,7 +58,7 @@ def _memory(text, **keys):
 
 def _patch(text):
     payload = {"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": text}}
-    return hooks.read_hook("codex", payload)
+    return codex.HOST.hooks.read(payload)
 
 
 def _trigger(text):

@@ -25,9 +25,11 @@ def test_clients_import_only_the_standard_library():
     assert {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
 
 
-def test_the_command_line_loads_only_the_core_the_api_and_the_client():
+def test_the_command_line_loads_only_the_core_the_api_the_hosts_and_the_client():
     loaded = modules_after("from memd.cli.main import build_app; build_app()")
-    assert {name.split(".")[1] for name in loaded if name.startswith("memd.")} == {"front", "core", "api", "clients"}
+    packages = {name.split(".")[1] for name in loaded if name.startswith("memd.")}
+    assert packages == {"cli", "core", "api", "hosts", "clients"}
+    assert not loaded & {"tomlkit", "yaml", "zstandard"}
 
 
 def test_serve_loads_nothing_of_the_command_line(daemon):

@@ -69,7 +69,7 @@ def test_setting_up_dsh_asks_once_for_the_conversations_model(run, sandbox, answ
     assert tomllib.loads((sandbox / ".memd/config.toml").read_text()) == {"model": {"provider": provider}}
 
 
-def test_only_an_answer_lends_the_model(run, sandbox):
+def test_only_an_answer_switches_the_host_model_on(run, sandbox):
     assert "model.provider" not in run("setup", "codex", typed="y\ny\n") + run("setup", "dsh", typed="n\ny\n")
     assert "model.provider host" in run("setup", "dsh", "--yes", typed="y\n")
     assert "model.provider host" in run("setup", "dsh")

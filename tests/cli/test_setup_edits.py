@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 
 from memd.core.errors import FormatError
 from memd.core.home import Home
-from memd.hosts.setup import claude_code, codex, dsh, systemd
+from memd.hosts.setup import systemd
 from memd.hosts.setup.apply import apply
 from memd.hosts.setup.hooks import EVENTS, Hooks
 from memd.hosts.setup.installation import Installation
+from memd.hosts.table import require_host
 
+claude_code, codex, dsh = map(require_host, ("claude-code", "codex", "dsh"))
 HOOKS = [
     "",
     "\n",
@@ -59,7 +61,7 @@ KINDS = [
     (dsh, 0, PATCHES),
 ]
 CASES = [
-    pytest.param(host, number, text, id=f"{host.NAME}-{number}-{n}")
+    pytest.param(host, number, text, id=f"{host.name}-{number}-{n}")
     for host, number, texts in KINDS
     for n, text in enumerate(texts)
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from memd.hosts.pure.hooks import read_hook
+from memd.hosts import claude_code
 from tests.harness import Daemon, eventually, put_memory
 
 ROOT = Path(__file__).parents[2]
@@ -65,7 +65,7 @@ def test_a_claude_code_subagent_gets_recall_for_its_task(memd, repo):
 def test_a_claude_code_command_that_did_not_end_is_no_success(details, status):
     response = {"stdout": "", "stderr": "", "interrupted": False} | details
     payload = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "make test"}}
-    [event] = read_hook("claude-code", payload | {"tool_response": response}).events
+    [event] = claude_code.HOST.hooks.read(payload | {"tool_response": response}).events
     assert (event["command"], event.get("exit_code")) == ("make test", status)
 
 

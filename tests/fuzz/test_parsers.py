@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from memd.core.errors import MemdError
 from memd.core.memory import Memory
 from memd.core.turns import Incident, Turn
-from memd.hosts.pure.transcripts import parse_turns
+from memd.hosts.table import require_host
 from memd.learning.capture import redacted_turn
 from memd.learning.pure import model_prompts
 from memd.metrics.pure import baseline_file as baseline
@@ -120,7 +120,7 @@ def test_a_baseline_has_no_more_tasks_than_sections(data):
 @given(data=st.data())
 def test_a_damaged_transcript_gives_only_turns_that_can_be_kept(host, data):
     lines = data.draw(damaged_file(FIXTURES / f"transcripts/{host}.jsonl")).splitlines()
-    for told in parse_turns(host, lines, clipped):
+    for told in require_host(host).transcripts.reader(clipped).turns(lines):
         assert told.session.encode()
         assert told.ended.astimezone(UTC)
         if turn := redacted_turn(told):

@@ -56,7 +56,7 @@ def test_a_turn_without_the_daemon_is_captured_once_when_it_is_back(host, daemon
 
 
 @pytest.mark.parametrize("runner", [Dsh, OldDsh], ids=lambda runner: runner.version)
-def test_dsh_lends_its_model_to_learn_from_a_fixed_failure(runner, set_up, daemon, model, repo):
+def test_dshs_model_learns_from_a_fixed_failure(runner, set_up, daemon, model, repo):
     (repo / "build.sh").write_text(BUILD)
     daemon.kill()
     assert daemon.cli("config", "set", "model.provider", "host").returncode == 0

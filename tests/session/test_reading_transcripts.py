@@ -10,8 +10,10 @@ import zstandard
 
 from memd.core.errors import FormatError
 from memd.core.turns import Step
-from memd.hosts.pure.transcripts import MOST_STEPS, STEP_CHARS, parse_turns
-from memd.hosts.transcripts import LINE_BYTES, read_turns
+from memd.hosts.lines import LINE_BYTES
+from memd.hosts.pure.transcripts import MOST_STEPS, STEP_CHARS
+from memd.hosts.table import require_host
+from memd.hosts.transcripts import read_turns
 from memd.text.prompts import clipped
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "transcripts"
@@ -29,11 +31,15 @@ def captured(host):
 
 def changed(host, old, new):
     assert any(old in line for line in lines_of(host))
-    return list(parse_turns(host, [line.replace(old, new) for line in lines_of(host)], clipped))
+    return list(
+        require_host(host).transcripts.reader(clipped).turns([line.replace(old, new) for line in lines_of(host)])
+    )
 
 
 def parsed(host, *records):
-    return list(parse_turns(host, [json.dumps(record).encode() for record in records], clipped))
+    return list(
+        require_host(host).transcripts.reader(clipped).turns([json.dumps(record).encode() for record in records])
+    )
 
 
 def user(content, **more):

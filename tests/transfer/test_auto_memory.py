@@ -38,7 +38,7 @@ def test_a_slug_is_resolved_through_the_file_system(sandbox, monkeypatch, name):
     folder = memory_folder(sandbox, sandbox / name, db=fact())
     for path in (sandbox / ".claude", folder.parent.parent, folder.parent, folder, folder / "db.md"):
         assert [record.provenance.folder for record in auto_memory.read(path)] == [str(sandbox / name)]
-    assert [source.path for source in auto_memory.find(sandbox, sandbox / ".dsh", None)] == [str(folder)]
+    assert [source.path for source in auto_memory.find(None)] == [str(folder)]
 
 
 def test_a_transcript_tells_apart_folders_with_one_slug(sandbox):

@@ -171,7 +171,7 @@ def test_prompts_are_pinned_and_agent_notes_are_split(tmp_path):
     )
 
 
-def test_a_mixed_home_is_found_and_each_plugin_keeps_its_scopes(tmp_path, repo):
+def test_a_mixed_home_is_found_and_each_plugin_keeps_its_scopes(monkeypatch, tmp_path, repo):
     home = copy("my-memory", tmp_path / "dsh")
     for name in ("dsh-memory", "memfuse"):
         copy(name, home / "memory")
@@ -179,7 +179,8 @@ def test_a_mixed_home_is_found_and_each_plugin_keeps_its_scopes(tmp_path, repo):
     found = memories(home)
     assert (found["node-16"].provenance.scope, found["m_mv7w660n_k3v9qa"].provenance.scope) == ("global", None)
     assert len(read(home)) == sum(len(read(STORES / name)) for name in ("dsh-memory", "memfuse", "my-memory"))
-    sources = [Path(source.path) for source in plugins.find(tmp_path / "nobody", home, repo)]
+    monkeypatch.setenv("DSH_HOME", str(home))
+    sources = [Path(source.path) for source in plugins.find(repo)]
     assert sources == [home / "memory.json", home / "memory", repo / ".dsh/memory"]
 
 

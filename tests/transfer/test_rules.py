@@ -1,7 +1,7 @@
 import pytest
 
 from memd.core import limits
-from memd.hosts.pure.host_files import loaded_file
+from memd.hosts.table import loaded_file
 from memd.transfer.importers import rules
 from memd.transfer.pure.records import ImportedMemory, Skipped
 from memd.transfer.pure.rules import parse
@@ -186,8 +186,8 @@ def test_a_hosts_own_rules_are_found_and_global(sandbox, monkeypatch):
     names = [".claude/CLAUDE.md", ".claude/rules/git.md", "moved/AGENTS.md", ".dsh/AGENTS.md"]
     for name in [*names, ".claude/plugins/x/CLAUDE.md"]:
         write(sandbox / name, RULE)
-    found = [r for source in rules.find(sandbox, sandbox / ".dsh", None) for r in rules.read(sandbox / source.path)]
-    assert [(record.provenance.scope, record.memory.origin) for record in found] == [
+    found = [r for source in rules.find(None) for r in rules.read(sandbox / source.path)]
+    assert sorted((record.provenance.scope, record.memory.origin) for record in found) == [
         ("global", f"rules ~/{name.replace('moved', '.codex')}") for name in names
     ]
     assert len(memories(sandbox / ".claude")) == 2

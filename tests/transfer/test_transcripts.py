@@ -39,7 +39,7 @@ def test_the_hosts_default_places_are_found(sandbox, monkeypatch):
     for host in PLACES:
         install(sandbox, host)
     monkeypatch.setenv("CODEX_HOME", str((sandbox / ".codex").rename(sandbox / "moved")))
-    found = [source.path for source in transcripts.find(sandbox, sandbox / ".dsh", None)]
+    found = [source.path for source in transcripts.find(None)]
     assert found == [str(sandbox / name) for name in (".dsh/sessions", ".claude/projects", "moved/sessions")]
 
 

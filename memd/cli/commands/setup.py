@@ -7,15 +7,11 @@ import typer
 
 from memd.cli.commands.stop import stop
 from memd.cli.output import say
+from memd.hosts.table import NAMES
 
 app = typer.Typer()
 
-
-class Target(StrEnum):
-    DSH = "dsh"
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    SYSTEMD = "systemd"
+Target = StrEnum("Target", [*NAMES, "systemd"])  # type: ignore[misc]
 
 
 @app.command()
@@ -25,7 +21,7 @@ def setup(
         typer.Argument(
             metavar="[HOST]...",
             case_sensitive=False,
-            help="dsh, claude-code or codex, or systemd for the units alone. By default, all that are installed.",
+            help=f"{', '.join(NAMES)}, or systemd for the units alone. By default, all that are installed.",
         ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,

@@ -13,6 +13,7 @@ from memd.cli.connection import call, here
 from memd.cli.editor import edited
 from memd.cli.output import note, report, say, stderr, verbatim
 from memd.core.errors import NotFoundError, RefusedError
+from memd.hosts.table import NAMES
 
 app = typer.Typer()
 
@@ -87,7 +88,7 @@ def edit(
 def accept(
     name: Name,
     hosts: Annotated[
-        list[str] | None, typer.Option("--host", help="dsh, claude-code or codex. All by default.")
+        list[str] | None, typer.Option("--host", help=f"One of {', '.join(NAMES)}. All by default.")
     ] = None,
     for_user: Annotated[bool | None, typer.Option("--user/--project", help="Where to install it.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="You have read it already.")] = False,

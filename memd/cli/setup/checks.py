@@ -16,11 +16,12 @@ from memd.cli.running import daemon_runs
 from memd.cli.views import local_time
 from memd.core.errors import MemdError, NoProjectError
 from memd.core.home import Home
-from memd.hosts.setup import codex, systemd
-from memd.hosts.setup.hosts import hosts
+from memd.hosts.host import Host
+from memd.hosts.setup import systemd
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.parts import Part
 from memd.hosts.setup.plan import naming, text_of
+from memd.hosts.table import HOSTS
 from memd.store.config import load_settings
 from memd.store.contacts import last_contacts
 from memd.store.git import SystemGit
@@ -48,11 +49,11 @@ class Diagnosis(BaseModel):
 
 def diagnose(installation: Installation) -> Diagnosis:
     home = installation.home
-    checks = [_settings(home), *_daemon_and_roots(home), *_quotations(home)]
+    checks = [*_or_broken("settings", _settings(home)), *_daemon_and_roots(home), *_quotations(home)]
     heard = last_contacts(home)
-    for host in hosts(installation):
-        checks += _host(host, heard.get(host.name))
-    checks += _units(systemd.part(installation))
+    for host in HOSTS:
+        checks += _or_broken(host.name, _host(host, host.part(installation), heard.get(host.name)))
+    checks += _or_broken(systemd.NAME, _units(systemd.part(installation)))
     return Diagnosis(health="broken" if any(check.status == "broken" for check in checks) else "ok", checks=checks)
 
 
@@ -66,12 +67,16 @@ def _broken(subject: str, error: MemdError) -> Check:
     return _check(subject, "broken", error.message, error.cure)
 
 
-def _settings(home: Home) -> Check:
+def _or_broken(subject: str, checks: Iterator[Check]) -> Iterator[Check]:
     try:
-        load_settings(home.config, os.environ)
+        yield from checks
     except MemdError as error:
-        return _broken("settings", error)
-    return _check("settings", "ok", f"Read from {home.config}." if home.config.exists() else "No file; the defaults.")
+        yield _broken(subject, error)
+
+
+def _settings(home: Home) -> Iterator[Check]:
+    load_settings(home.config, os.environ)
+    yield _check("settings", "ok", f"Read from {home.config}." if home.config.exists() else "No file; the defaults.")
 
 
 def _daemon_and_roots(home: Home) -> Iterator[Check]:
@@ -154,18 +159,16 @@ def _root_on_disk(subject: str, folder: Path) -> Check:
     return _check(subject, "ok", f"{folder}. Its memories are checked only while the daemon runs.")
 
 
-def _host(host: Part, heard: datetime | None) -> Iterator[Check]:
-    try:
-        if not _is_set_up(host):
-            if host.installed:
-                yield _check(host.name, "note", "Installed, but not set up.", f"Run `memd setup {host.name}`.")
-            else:
-                yield _check(host.name, "ok", "Not installed.")
-            return
-        problems = [*_entries(host), *(_trust(host) if host.name == codex.NAME else ())]
-    except MemdError as error:
-        yield _broken(host.name, error)
+def _host(host: Host, part: Part, heard: datetime | None) -> Iterator[Check]:
+    if not _is_set_up(part):
+        if part.installed:
+            yield _check(host.name, "note", "Installed, but not set up.", f"Run `memd setup {host.name}`.")
+        else:
+            yield _check(host.name, "ok", "Not installed.")
         return
+    problems = [*_entries(part)]
+    if step := host.step_left({entries.path: text_of(entries.path) for entries in part.files}):
+        problems.append(_check(host.name, "note", *step))
     yield from problems
     if heard:
         yield _check(host.name, "ok", f"{'Last' if problems else 'Set up; last'} heard from {local_time(heard)}.")
@@ -175,13 +178,9 @@ def _host(host: Part, heard: datetime | None) -> Iterator[Check]:
 
 
 def _units(units: Part) -> Iterator[Check]:
-    try:
-        if not _is_set_up(units):
-            return
-        yield from _entries(units)
-    except MemdError as error:
-        yield _broken(units.name, error)
+    if not _is_set_up(units):
         return
+    yield from _entries(units)
     if systemd.is_enabled():
         yield _check(units.name, "ok", "The units are enabled.")
     else:
@@ -210,9 +209,3 @@ def _entries(part: Part) -> Iterator[Check]:
                 yield _check(part.name, "note", message, f"To use this one, run `memd setup {part.name}`.")
             if setting := entries.switched_off(text):
                 yield _check(part.name, "note", f"`{setting}` in {path} switches memd off.", "Remove it to use memd.")
-
-
-def _trust(host: Part) -> Iterator[Check]:
-    config, hooks = (entries.path for entries in host.files)
-    if events := codex.untrusted_events(text_of(config), hooks, text_of(hooks)):
-        yield _check(host.name, "note", f"Not trusted yet, so not run: {', '.join(events)}.", codex.TRUST_STEP)

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from memd.cli.output import note, say
 from memd.cli.running import daemon_runs
-from memd.cli.setup.lending import offer_lending
+from memd.cli.setup.host_model import offer_host_model
 from memd.core.errors import InvalidError, MemdError
 from memd.hosts.setup import systemd
 from memd.hosts.setup.apply import apply
-from memd.hosts.setup.hosts import hosts
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.parts import Part
 from memd.hosts.setup.plan import Change, plan
-from memd.hosts.setup.receipt import read_receipt
+from memd.hosts.setup.record import read_record
+from memd.hosts.table import HOSTS, NAMES, require_host
 
 _STYLES = {"+": "green", "-": "red"}
 
@@ -29,10 +29,10 @@ class Dialogue:
     failed: bool = False
 
     def run(self, names: Sequence[str], *, with_systemd: bool) -> None:
-        known, units = hosts(self.installation), systemd.part(self.installation)
+        known, units = [host.part(self.installation) for host in HOSTS], systemd.part(self.installation)
         chosen = [host for host in known if (host.name in names if names else host.installed or self.uninstall)]
         if not names and not chosen:
-            say("No host was found. To set one up before it is installed: memd setup dsh|claude-code|codex")
+            say(f"No host was found. To set one up before it is installed: memd setup {'|'.join(NAMES)}")
             return
         agreed = [host for host in chosen if self._host(host)]
         if units.name in names:
@@ -44,8 +44,9 @@ class Dialogue:
             wanted = bool(agreed) and units.installed and (not names or systemd.manager_answers())
         if wanted and with_systemd:
             self._units(units)
-        if any(host.name == "dsh" for host in agreed) and not (self.dry_run or self.uninstall):
-            offer_lending(self.installation.home.config, may_ask=not self.yes)
+        providers = [host.title for host in agreed if require_host(host.name).lends_model]
+        if providers and not (self.dry_run or self.uninstall):
+            offer_host_model(self.installation.home.config, " or ".join(providers), may_ask=not self.yes)
         if self.dry_run:
             say("This was a dry run: nothing was changed.")
         elif self.uninstall and self.installation.home.global_root.is_dir():
@@ -90,10 +91,10 @@ class Dialogue:
 
     def _shown(self, part: Part, *, pending: bool = False) -> list[Change] | None:
         """None if a file is in the way: half a set-up would name tools that do not exist."""
-        receipt, changes, blocked = read_receipt(self.installation.home), [], False
+        record, changes, blocked = read_record(self.installation.home), [], False
         for entries in part.files:
             try:
-                if change := plan(entries, receipt, uninstall=self.uninstall):
+                if change := plan(entries, record, uninstall=self.uninstall):
                     changes.append(change)
             except MemdError as error:
                 note(f"memd: {error}")
@@ -131,8 +132,8 @@ class Dialogue:
         say(f"{part.title}: {'removed' if self.uninstall else 'set up'}. {advice}".rstrip())
 
     def _has_entries(self, part: Part) -> bool:
-        receipt = read_receipt(self.installation.home)
+        record = read_record(self.installation.home)
         try:
-            return any(plan(entries, receipt, uninstall=True) for entries in part.files)
+            return any(plan(entries, record, uninstall=True) for entries in part.files)
         except MemdError:
             return True

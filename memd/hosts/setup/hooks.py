@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memd.hosts.setup import json_text
-from memd.hosts.setup.parts import Notes
+from memd.hosts.setup.parts import Entries, Notes
 
 EVENTS = (
     "SessionStart",
@@ -37,7 +37,7 @@ class Placed:
 
 
 @dataclass(frozen=True, slots=True)
-class Hooks:
+class Hooks(Entries):
     path: Path
     events: tuple[str, ...]
     command: str

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memd.core.errors import FormatError, StorageError
 from memd.hosts.setup.parts import Entries, Notes, UneditableError
-from memd.hosts.setup.receipt import Receipt
+from memd.hosts.setup.record import SetupRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +31,14 @@ class Change:
         return lines[:first_new] + gone + lines[first_new:]
 
 
-def plan(entries: Entries, receipt: Receipt, *, uninstall: bool) -> Change | None:
+def plan(entries: Entries, record: SetupRecord, *, uninstall: bool) -> Change | None:
     data = _read(entries.path)
     key = str(entries.path)
     with naming(entries.path):
         text = _decoded(data)
         before = entries.shown(text)
         # Notes from entries that someone has since removed describe another file.
-        notes = dict(receipt.notes.get(key, {})) if before else {}
+        notes = dict(record.notes.get(key, {})) if before else {}
         new = entries.remove(text, notes) if uninstall else entries.add(text, notes)
         if new == text:
             return None
@@ -46,8 +46,8 @@ def plan(entries: Entries, receipt: Receipt, *, uninstall: bool) -> Change | Non
         content = _encoded(new, like=data or b"")
     if data is not None and not os.access(entries.path, os.W_OK):
         raise StorageError(f"{entries.path} is read-only, and was left alone.", "Make it writable, then try again.")
-    # A file that is named for memd is its own, whatever has become of the receipt.
-    delete = uninstall and not new and (key in receipt.made or entries.path.stem == "memd")
+    # A file that is named for memd is its own, whatever has become of the record.
+    delete = uninstall and not new and (key in record.made or entries.path.stem == "memd")
     return Change(entries, data is not None, None if delete else content, notes, before, after)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memd.core.errors import MemdError
 from memd.hosts.setup.installation import Installation, folder_from
-from memd.hosts.setup.parts import Notes, Part, UneditableError
+from memd.hosts.setup.parts import Entries, Notes, Part, UneditableError
 
 NAME = "systemd"
 UNITS = ("memd.socket", "memd.service")
@@ -37,7 +37,7 @@ def part(installation: Installation) -> Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Unit:
+class Unit(Entries):
     path: Path
     template: Path
     lines: list[str]
@@ -62,9 +62,6 @@ class Unit:
         lines = (line.removeprefix("ExecStart=") for line in self.shown(text) if line.startswith("ExecStart="))
         commands = (line.removeprefix(_THROUGH_SHELL) for line in lines)
         return [word.replace("%%", "%") for command in commands for word in shlex.split(command)[:1]]
-
-    def switched_off(self, text: str) -> str | None:
-        return None
 
 
 def manager_answers() -> bool:

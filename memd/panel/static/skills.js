@@ -4,12 +4,10 @@ import { call, CONFLICT } from "./daemon.js";
 import { badge, bullets, checkbox, choices, empty, facts, field, h, muted, notice, scopeBadge, select } from "./dom.js";
 import { language, t } from "./language.js";
 
-const HOSTS = { dsh: "dsh", "claude-code": "Claude Code", codex: "Codex" };
-
 export async function skillCards(cwd, reload) {
-  const { suggestions, drafts, installed } = await call("skills.list", { cwd });
+  const { suggestions, drafts, installed, hosts } = await call("skills.list", { cwd });
   const cards = [
-    ...drafts.map((one) => draftCard(one, cwd, reload)),
+    ...drafts.map((one) => draftCard(one, hosts, cwd, reload)),
     ...suggestions.map((one) => suggestionCard(one, cwd, reload)),
     ...installed.map(installedCard),
   ];
@@ -44,12 +42,12 @@ function suggestionCard({ id, scope, title, when, members }, cwd, reload) {
   );
 }
 
-function draftCard(draft, cwd, reload) {
+function draftCard(draft, titles, cwd, reload) {
   const which = { id: draft.id, cwd };
   let saved = draft;
   const markUnsaved = () => text.classList.toggle("unsaved", text.value !== saved.text);
   const text = h("textarea", { class: "source", rows: Math.min(30, draft.text.split("\n").length + 2), spellcheck: "false", oninput: markUnsaved }, draft.text);
-  const hosts = h("fieldset", {}, h("legend", {}, t("hosts")), Object.entries(HOSTS).map(([value, name]) => checkbox(name, { value, checked: true })));
+  const hosts = h("fieldset", {}, h("legend", {}, t("hosts")), Object.entries(titles).map(([value, name]) => checkbox(name, { value, checked: true })));
   const target = select(choices("target", cwd ? ["project", "user"] : ["user"]), draft.scope === "project" ? "project" : "user");
   const chosen = () => [...hosts.querySelectorAll(":checked")].map((box) => box.value);
 

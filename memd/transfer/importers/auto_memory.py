@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from memd.transfer.importers import host_folders as folders
+from memd.hosts import claude_code
+from memd.transfer.importers import folders
 from memd.transfer.importers.transcripts import first_lines
 from memd.transfer.pure.auto_memory import INDEX, SLUG_CHARS, parse, parse_index, slug
 from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
 
+FORMAT = "Claude Code memory"
 _INDEX_HEAD_BYTES = 4096
 
 
@@ -43,9 +45,9 @@ def read(path: Path) -> Iterator[Record]:
                 yield folders.skipped(file, "It is not a Markdown file.")
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
+def find(project: Path | None) -> Iterator[ImportSource]:
     """Each memory folder whose project is known, for their parents would bring the transcripts along."""
-    for folder in _memory_folders(folders.claude_home(home)):
+    for folder in _memory_folders(claude_code.HOST.home()):
         if projects := _projects(folder.parent):
             shared = ", which share one folder" if len(projects) > 1 else ""
             yield ImportSource(str(folder), f"Claude Code's auto-memory of {' and '.join(map(str, projects))}{shared}")
@@ -65,13 +67,6 @@ def _records(file: Path, owner: Provenance, unplaced: str, content: str) -> Iter
             yield folders.record(provenance, replace(memory, origin=f"claude-code auto-memory {file.name}"))
 
 
-def _children(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except OSError:
-        return []
-
-
 def _memory_folders(path: Path) -> Iterator[Path]:
     if folders.is_file(path):
         if path.suffix == ".md" and _is_memory_folder(path.parent):
@@ -79,15 +74,15 @@ def _memory_folders(path: Path) -> Iterator[Path]:
     elif _is_memory_folder(path):
         yield path
     else:
-        projects = [path, *_children(path if path.name == "projects" else path / "projects")]
+        projects = [path, *folders.children(path if path.name == "projects" else path / "projects")]
         yield from (p / "memory" for p in projects if p.name.startswith("-") and _is_memory_folder(p / "memory"))
 
 
 def _is_memory_folder(folder: Path) -> bool:
     if folder.name == "memory" and folder.parent.name.startswith("-"):
-        return any(file.suffix == ".md" for file in _children(folder))
+        return any(file.suffix == ".md" for file in folders.children(folder))
     # Copied or moved: other tools have a MEMORY.md too, but not beside files with this front matter.
-    return folders.is_file(folder / INDEX) and any(map(_is_fact_file, _children(folder)))
+    return folders.is_file(folder / INDEX) and any(map(_is_fact_file, folders.children(folder)))
 
 
 def _is_fact_file(file: Path) -> bool:
@@ -114,7 +109,7 @@ def _projects(folder: Path) -> list[Path]:
 
 
 def _working_folders(folder: Path) -> Iterator[Path]:
-    for file in _children(folder):
+    for file in folders.children(folder):
         if file.suffix == ".jsonl" and not folders.leads_out(file, folder):
             for line in first_lines(file):
                 with suppress(ValueError, LookupError, TypeError, RecursionError):
@@ -126,7 +121,7 @@ def _spelled(folder: Path, rest: str) -> Iterator[Path]:
     if not rest:
         yield folder
         return
-    for child in _children(folder):
+    for child in folders.children(folder):
         part = slug(f"/{child.name}")
         if (rest == part or rest.startswith(f"{part}-")) and folders.is_folder(child):
             yield from _spelled(child, rest[len(part) :])

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from memd.core.errors import FormatError
-from memd.transfer.importers.plugin_files import LIST_BYTES, Store, read_text, records_of, skipped
+from memd.transfer.importers.folders import read_text
+from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of, skipped
 from memd.transfer.importers.plugin_places import GLOBAL_MEMFUSE
 from memd.transfer.pure import memfuse
 from memd.transfer.pure.plugin_values import Row, json_of, list_of, row_of

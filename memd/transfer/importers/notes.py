@@ -10,7 +10,7 @@ from memd.core.memory import Memory
 from memd.store.pure import memory_file
 from memd.store.pure.front_matter import find_front_matter
 from memd.store.pure.keys import READERS
-from memd.transfer.importers import host_folders as folders
+from memd.transfer.importers import folders
 from memd.transfer.pure.outline import Section, sections
 from memd.transfer.pure.records import Provenance, Record, Skipped
 from memd.transfer.pure.rules import without_own_section

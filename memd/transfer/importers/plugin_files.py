@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memd.core import limits
 from memd.core.errors import FormatError
+from memd.transfer.importers import folders
 from memd.transfer.pure.records import Provenance, Record, Skipped
 
 LIST_BYTES = 32 * limits.FILE_BYTES
@@ -42,29 +43,15 @@ class Store:
         return replace(self.owner, file=str(file))
 
 
-def read_text(file: Path, most_bytes: int = limits.FILE_BYTES) -> str:
-    try:
-        if file.stat().st_size > most_bytes:
-            raise FormatError(f"It is larger than {most_bytes:,} bytes.", "Split it into several files.")
-        text = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise FormatError(f"It cannot be read: {error.strerror}.", "Check its permissions.") from None
-    except UnicodeDecodeError:
-        raise FormatError("It is not UTF-8.", "Save it again with the encoding UTF-8.") from None
-    if "\0" in text:
-        raise FormatError("It holds a NUL byte, so it is binary or UTF-16.", "Save it again with the encoding UTF-8.")
-    return text
-
-
 def records_of(
     provenance: Provenance,
     parse: Callable[..., Record | Iterable[Record]],
     *names: object,
     most_bytes: int = limits.FILE_BYTES,
 ) -> list[Record]:
-    """At least one, from `parse(whence, *names, text)`."""
+    """At least one, from `parse(provenance, *names, text)`."""
     try:
-        parsed = parse(provenance, *names, read_text(Path(provenance.file), most_bytes))
+        parsed = parse(provenance, *names, folders.read_text(Path(provenance.file), most_bytes))
         records = list(parsed) if isinstance(parsed, Iterable) else [parsed]
     except FormatError as error:
         return [skipped(provenance, str(error))]
@@ -77,23 +64,22 @@ def skipped(provenance: Provenance, reason: str) -> Skipped:
 
 def looks_like(file: Path, test: Callable[[str], bool]) -> bool:
     with suppress(FormatError):
-        return is_file(file) and test(read_text(file, LIST_BYTES if file.suffix == ".json" else limits.FILE_BYTES))
+        return is_file(file) and test(
+            folders.read_text(file, LIST_BYTES if file.suffix == ".json" else limits.FILE_BYTES)
+        )
     return False
 
 
 def is_file(path: Path) -> bool:
-    # Unlike Path's methods, these do not raise inside a folder that may not be entered.
-    return os.path.isfile(path) and not os.path.islink(path)  # noqa: PTH113, PTH114
+    return folders.is_file(path) and not folders.is_link(path)
 
 
 def is_folder(path: Path) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)  # noqa: PTH112, PTH114
+    return folders.is_folder(path) and not folders.is_link(path)
 
 
 def children(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        return sorted(folder.iterdir()) if is_folder(folder) else []
-    return []
+    return folders.children(folder) if is_folder(folder) else []
 
 
 def walk(path: Path, depth: int = 0) -> Iterator[Path | Skipped]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from memd.hosts import dsh
+from memd.transfer.importers.folders import is_repository, real
 from memd.transfer.importers.plugin_files import children, is_file, is_folder, looks_like
 from memd.transfer.pure import dsh_memory, memfuse, my_memory
 from memd.transfer.pure.records import Provenance
@@ -76,11 +78,12 @@ def owner_of(root: Path) -> Provenance:
         return Provenance(str(root), "global")
     if holder.name == ".dsh" and is_repository(holder.parent):
         return Provenance(str(root), "project", str(holder.parent))
-    return Provenance(str(root), "global" if root == _named_by("DSH_MEMORY_HOME") else None)
+    moved = os.environ.get("DSH_MEMORY_HOME")
+    return Provenance(str(root), "global" if moved and root == real(Path(moved).expanduser()) else None)
 
 
 def is_dsh_home(folder: Path) -> bool:
-    if folder in (_named_by("DSH_HOME"), (Path.home() / ".dsh").resolve()):
+    if folder in (real(dsh.HOST.home()), real(Path.home() / ".dsh")):
         return True
     if folder.name == ".dsh" and is_repository(folder.parent):
         return False
@@ -92,16 +95,8 @@ def is_dsh_home(folder: Path) -> bool:
     return looks_like(folder / "memory.json", my_memory.is_list)
 
 
-def is_repository(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git")
-
-
 def _is_in_dsh(folder: Path) -> bool:
     return folder.name == "memory" and (folder.parent.name == ".dsh" or is_dsh_home(folder.parent))
-
-
-def _named_by(variable: str) -> Path | None:
-    return Path(value).expanduser().resolve() if (value := os.environ.get(variable)) else None
 
 
 def _holds(folder: Path, test: Callable[[str], bool]) -> bool:

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from memd.transfer.importers import dsh_memory, memfuse, my_memory
+from memd.hosts import dsh
+from memd.transfer.importers import dsh_memory, folders, memfuse, my_memory
 from memd.transfer.importers import plugin_places as places
 from memd.transfer.importers.plugin_files import Store, children, is_file, looks_like, records_of, skipped, walk
 from memd.transfer.pure.dsh_memory import is_lesson, lesson
 from memd.transfer.pure.memfuse import is_memory, memory
 from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
 
+FORMAT = "dsh plugins"
 _ROOT_NAMES = ("memory", *places.GLOBAL_MEMFUSE, "agent-memory")
 _DERIVED = ("memory.md", "index.md", "index.json", ".memory/status.md")
 _DISPOSABLE = re.compile(r".*(?:\.lock|\.tmp(?:-.*)?|\.bak(?:\.\d+)?|-shm|-journal|~)|\.git.*|\.DS_Store|\._.*")
@@ -32,14 +34,13 @@ def read(path: Path) -> Iterator[Record]:
         yield from _read_store(_root_above(path), [path])
     else:
         stores = list(places.stores_under(path))
-        for store in stores:
-            yield from my_memory.read_list(store) if is_file(store) else _read_root(store)
+        yield from _read_each(stores)
         if path not in stores:
             yield from _passed_over(path, stores)
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
-    holders = [dsh_home, home / ".dsh", *([project / ".dsh"] if project else [])]
+def find(project: Path | None) -> Iterator[ImportSource]:
+    holders = [dsh.HOST.home(), Path.home() / ".dsh", *([project / ".dsh"] if project else [])]
     for holder in dict.fromkeys(holder.resolve() for holder in holders):
         if places.is_entry_list(holder / "memory.json"):
             yield ImportSource(str(holder / "memory.json"), "my-memory's entries")
@@ -50,24 +51,25 @@ def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSou
 
 def _passed_over(folder: Path, stores: list[Path]) -> Iterator[Skipped]:
     """A home or a repository is full of other things, so there only a link in a store's place is worth a word."""
-    if folder.name == ".dsh" or places.is_dsh_home(folder) or places.is_repository(folder):
+    if folder.name == ".dsh" or places.is_dsh_home(folder) or folders.is_repository(folder):
         for holder in (folder, folder / ".dsh"):
             for child in children(holder):
                 if child.name in ("memory.json", *_ROOT_NAMES) and child.is_symlink():
-                    yield skipped(
-                        Provenance(str(child)), "It is a link, and those are not followed. Import it by name."
-                    )
+                    yield folders.skipped(child, "It is a link, and those are not followed. Import it by name.")
         return
     for child in children(folder):
         if not any(store.is_relative_to(child) for store in stores):
-            yield skipped(Provenance(str(child)), "It is in no store of dsh-memory, memfuse or my-memory.")
+            yield folders.skipped(child, "It is in no store of dsh-memory, memfuse or my-memory.")
 
 
-def _read_root(root: Path) -> Iterator[Record]:
-    inner = [store for name in ("memory", ".dsh") for store in places.stores_under(root / name, 1)]
-    for store in inner:
-        yield from my_memory.read_list(store) if is_file(store) else _read_root(store)
-    yield from _read_store(root, children(root), apart=inner)
+def _read_each(stores: list[Path]) -> Iterator[Record]:
+    for store in stores:
+        if is_file(store):
+            yield from my_memory.read_list(store)
+        else:
+            inner = [each for name in ("memory", ".dsh") for each in places.stores_under(store / name, 1)]
+            yield from _read_each(inner)
+            yield from _read_store(store, children(store), apart=inner)
 
 
 def _read_store(root: Path, paths: Iterable[Path], apart: Iterable[Path] = ()) -> Iterator[Record]:

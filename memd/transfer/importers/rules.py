@@ -1,19 +1,19 @@
-"""AGENTS.md, CLAUDE.md, and the rule folders of Claude Code and Cursor."""
+"""The rule files and rule folders of every host, and Cursor's."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from memd.transfer.importers import host_folders as folders
+from memd.hosts.table import HOSTS
+from memd.transfer.importers import folders
 from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
 from memd.transfer.pure.rules import parse
 
-_NAMES = frozenset(
-    ("agents.md", "agents.override.md", "agents.local.md", "claude.md", "claude.local.md", ".cursorrules")
-)
-_HOST_FOLDERS = (".claude", ".cursor")
+FORMAT = "rules"
+_GLOBS = [Path(glob) for host in HOSTS for glob in host.rule_files]
+_NAMES = {glob.name.lower() for glob in _GLOBS if "*" not in glob.name} | {".cursorrules"}
+_HOST_FOLDERS = {glob.parts[0] for glob in _GLOBS if glob.parts[1:2] == ("rules",)} | {".cursor"}
 _OTHER_PEOPLES = ("vendor", "third_party", "venv", "site-packages")
 
 
@@ -23,29 +23,24 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> Iterator[Record]:
     found = list(_files(path))
-    originals = {folders.real(file) for file in found if isinstance(file, Path) and not _is_link(file)}
+    originals = {folders.real(file) for file in found if isinstance(file, Path) and not folders.is_link(file)}
     for file in found:
         if isinstance(file, Skipped):
             yield file
-        elif _is_link(file) and folders.real(file) in originals:
+        elif folders.is_link(file) and folders.real(file) in originals:
             yield folders.skipped(file, f"It only links to {folders.real(file).name}.")
         else:
             yield from folders.records_of(file, path, partial(_records, file))
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
+def find(project: Path | None) -> Iterator[ImportSource]:
     """Global files one by one: a host's whole folder would bring its transcripts along."""
-    hosts = {"Claude Code": folders.claude_home(home), "Codex": folders.codex_home(home), "dsh": dsh_home}
-    for host, folder in hosts.items():
-        for name in ("CLAUDE.md", "rules") if host == "Claude Code" else ("AGENTS.md", "AGENTS.override.md"):
-            if recognises(folder / name):
-                yield ImportSource(str(folder / name), f"Your rules for {host}")
+    for host in HOSTS:
+        for glob in host.rule_files:
+            if glob.startswith("~/") and recognises(path := host.expand(glob.partition("*")[0])):
+                yield ImportSource(str(path), f"Your rules for {host.title}")
     if project and recognises(project):
-        yield ImportSource(str(project), "This project's rules (AGENTS.md, CLAUDE.md, Cursor)")
-
-
-def _is_link(file: Path) -> bool:
-    return os.path.islink(file)  # noqa: PTH114 (Path's own raises where permission is lacking)
+        yield ImportSource(str(project), "This project's rule files")
 
 
 def _records(file: Path, content: str) -> Iterator[Record]:
@@ -63,24 +58,15 @@ def _records(file: Path, content: str) -> Iterator[Record]:
         yield Skipped(provenance, what, reason)
 
 
-def _homes() -> list[tuple[str, Path]]:
-    home = Path.home()
-    moved = {
-        ".claude": folders.claude_home(home),
-        ".codex": folders.codex_home(home),
-        ".dsh": Path(os.environ.get("DSH_HOME") or home / ".dsh").expanduser(),
-    }
-    return [(name, place) for name, folder in moved.items() for place in (folder, home / name, folders.real(folder))]
-
-
 def _global_name(path: Path) -> str | None:
     """Under the host's default folder even if that was moved, so that the name tells whose file it is."""
-    for name, folder in _homes():
-        if path.is_relative_to(folder):
-            inside = path.relative_to(folder)
-            # A host also keeps checkouts in its folder, and their rules are a project's.
-            if not inside.parts or inside.parts[0].lower() in (*_NAMES, "rules"):
-                return Path("~", name, inside).as_posix()
+    for host in HOSTS:
+        for folder in (host.home(), Path(host.default_home).expanduser(), folders.real(host.home())):
+            if path.is_relative_to(folder):
+                inside = path.relative_to(folder)
+                # A host also keeps checkouts in its folder, and their rules are a project's.
+                if not inside.parts or inside.parts[0].lower() in (*_NAMES, "rules"):
+                    return Path(host.default_home, inside).as_posix()
     return None
 
 
@@ -94,21 +80,17 @@ def _owner(file: Path) -> Path:
     return folder.parent if folder.name in _HOST_FOLDERS else folder
 
 
-def _is_repository(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git")
-
-
 def _repository(folder: Path) -> Path | None:
     """A home that is under git for its dotfiles is not the repository of all below it."""
-    return next((p for p in (folder, *folder.parents) if _is_repository(p) and p != Path.home()), None)
+    return next((p for p in (folder, *folder.parents) if folders.is_repository(p) and p != Path.home()), None)
 
 
 def _is_rule_file(file: Path) -> bool:
     if file.name.lower() in _NAMES or file.suffix == ".mdc":
         return True
-    return file.suffix == ".md" and bool(
-        _rule_folder(file) or (_global_name(file) or "").startswith("~/.claude/rules/")
-    )
+    if file.suffix != ".md":
+        return False
+    return bool(_rule_folder(file) or ((name := _global_name(file)) and any(host.loads(name) for host in HOSTS)))
 
 
 def _files(path: Path) -> Iterator[Path | Skipped]:
@@ -125,7 +107,7 @@ def _files(path: Path) -> Iterator[Path | Skipped]:
     def enters(folder: Path) -> bool:
         if holds_rules(folder):
             return True
-        is_own = folders.is_content(folder) and folder.name not in _OTHER_PEOPLES and not _is_repository(folder)
+        is_own = folders.is_content(folder) and folder.name not in _OTHER_PEOPLES and not folders.is_repository(folder)
         return goes_deep and is_own and folder.parent.name not in _HOST_FOLDERS
 
     for found in folders.walk(path, enters):

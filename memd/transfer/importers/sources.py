@@ -1,6 +1,5 @@
 """Which reader a path needs, and where sources usually are."""
 
-import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -9,12 +8,7 @@ from memd.core.errors import FormatError, NotFoundError
 from memd.transfer.importers import auto_memory, exports, notes, plugins, rules, transcripts
 from memd.transfer.pure.records import ImportSource, Record
 
-_READERS = {
-    "dsh plugins": (plugins.recognises, plugins.read),
-    "Claude Code memory": (auto_memory.recognises, auto_memory.read),
-    "rules": (rules.recognises, rules.read),
-    "transcripts": (transcripts.recognises, transcripts.read),
-}
+_IMPORTERS = (plugins, auto_memory, rules, transcripts)
 
 
 def open_source(path: Path) -> tuple[list[str], Iterator[Record]]:
@@ -24,7 +18,7 @@ def open_source(path: Path) -> tuple[list[str], Iterator[Record]]:
             raise NotFoundError(f"There is no {path}.", "Check the path.")
         if exports.recognises(path):
             return ["memd export"], exports.read(path)
-        if found := {name: read for name, (recognises, read) in _READERS.items() if recognises(path)}:
+        if found := {each.FORMAT: each.read for each in _IMPORTERS if each.recognises(path)}:
             if list(found) == ["rules"] and path.is_dir() and not (path / ".git").exists() and notes.recognises(path):
                 return ["rules", "notes"], _rules_among_notes(path)
             return list(found), chain.from_iterable(read(path) for read in found.values())
@@ -32,7 +26,7 @@ def open_source(path: Path) -> tuple[list[str], Iterator[Record]]:
             return ["notes"], notes.read(path)
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}.", "Check its permissions.") from error
-    cure = "memd reads the dsh plugins' stores, Claude Code's memory, rules, Markdown, transcripts and exports."
+    cure = f"memd reads: {', '.join(each.FORMAT for each in _IMPORTERS)}, Markdown notes and its own exports."
     raise FormatError(f"There is nothing to import in {path}.", cure)
 
 
@@ -44,7 +38,4 @@ def _rules_among_notes(folder: Path) -> Iterator[Record]:
 
 
 def find_sources(project: Path | None) -> list[ImportSource]:
-    home = Path.home()
-    dsh_home = Path(os.environ.get("DSH_HOME") or home / ".dsh")
-    finders = (plugins.find, auto_memory.find, rules.find, transcripts.find)
-    return list({source.path: source for find in finders for source in find(home, dsh_home, project)}.values())
+    return list({source.path: source for each in _IMPORTERS for source in each.find(project)}.values())

@@ -1,4 +1,4 @@
-"""Past transcripts of Claude Code, Codex and dsh, as turns to learn from."""
+"""The hosts' past transcripts, as turns to learn from."""
 
 import json
 import re
@@ -8,16 +8,18 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from memd.core.errors import FormatError
-from memd.hosts.transcripts import plain_lines, read_turns, zstd_lines
-from memd.transfer.importers import host_folders as folders
+from memd.hosts.lines import lines_of
+from memd.hosts.table import HOSTS
+from memd.hosts.transcripts import read_turns
+from memd.transfer.importers import folders
 from memd.transfer.pure.records import ImportedTurn, ImportSource, Provenance, Record, Skipped
 
+FORMAT = "transcripts"
+_LOGS = (".jsonl", ".jsonl.zstd")
 _FIRST_LINES = 100
 # The deepest is Codex's sessions/YYYY/MM/DD.
 _DEPTH = 4
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_HOST_FOLDER = re.compile(rf"projects|sessions|archived_sessions|subagents|\d{{2}}|\d{{4}}|-.*|(?:session-)?{_UUID}")
-_DSH_LOG = re.compile(r"session\.v(\d{1,9})\.jsonl(?:\.zstd)?")
+_HOST_FOLDER = re.compile(rf"/(?:{'|'.join(host.transcripts.subfolders for host in HOSTS)})\Z")
 
 
 def recognises(path: Path) -> bool:
@@ -35,24 +37,22 @@ def read(path: Path) -> Iterator[Record]:
         elif host := _host(file):
             yield from _turns(host, file)
         else:
-            yield folders.skipped(file, "It cannot be read as a conversation in dsh, Claude Code or Codex.")
+            titles = ", ".join(host.title for host in HOSTS)
+            yield folders.skipped(file, f"It cannot be read as a conversation of a known host ({titles}).")
 
 
-def find(home: Path, dsh_home: Path, project: Path | None) -> Iterator[ImportSource]:
-    places = {
-        dsh_home / "sessions": "dsh's past sessions",
-        folders.claude_home(home) / "projects": "Claude Code's past sessions, with its auto-memory",
-        folders.codex_home(home) / "sessions": "Codex's past sessions",
-        folders.codex_home(home) / "archived_sessions": "Codex's archived sessions",
-    }
-    return (ImportSource(str(folder), description) for folder, description in places.items() if recognises(folder))
+def find(project: Path | None) -> Iterator[ImportSource]:
+    for host in HOSTS:
+        for name, content in host.transcripts.folders.items():
+            if recognises(folder := host.home() / name):
+                yield ImportSource(str(folder), f"{host.title}'s {content}")
 
 
 def first_lines(file: Path) -> Iterator[bytes]:
     """None of a file that cannot be read."""
     if folders.is_file(file):
         with suppress(OSError, FormatError):
-            yield from islice(zstd_lines(file) if file.suffix == ".zstd" else plain_lines(file), _FIRST_LINES)
+            yield from islice(lines_of(file), _FIRST_LINES)
 
 
 def _turns(host: str, file: Path) -> Iterator[Record]:
@@ -71,23 +71,16 @@ def _turns(host: str, file: Path) -> Iterator[Record]:
 def _host(file: Path) -> str | None:
     for line in first_lines(file):
         with suppress(ValueError, RecursionError):
-            match json.loads(line):
-                case {"type": "session_meta", "payload": dict()}:
-                    return "codex"
-                case {"type": "session", "id": str(), "createdAt": int()}:
-                    return "dsh"
-                case {"type": "user" | "assistant", "sessionId": str(), "message": dict()}:
-                    return "claude-code"
+            record = json.loads(line)
+            for host in HOSTS:
+                if host.transcripts.recognises(record):
+                    return host.name
     return None
-
-
-def _is_log(file: Path) -> bool:
-    return file.name.endswith((".jsonl", ".jsonl.zstd"))
 
 
 def _enters(folder: Path) -> bool:
     """Only the hosts' own layouts, so that a repository's test data is not taken for the user's past."""
-    return bool(_HOST_FOLDER.fullmatch(folder.name)) or folder.parent.name.startswith("--")
+    return bool(_HOST_FOLDER.search(f"/{folder.parent.name}/{folder.name}"))
 
 
 def _files(path: Path) -> Iterator[Path | Skipped]:
@@ -95,14 +88,14 @@ def _files(path: Path) -> Iterator[Path | Skipped]:
         if path.suffix.lower() != ".md":
             yield path
         return
-    found = (file for file in folders.walk(path, _enters, _DEPTH) if isinstance(file, Skipped) or _is_log(file))
+    found = (f for f in folders.walk(path, _enters, _DEPTH) if isinstance(f, Skipped) or f.name.endswith(_LOGS))
     for _, group in groupby(found, lambda file: file.parent if isinstance(file, Path) else None):
         files = list(group)
-        # dsh keeps the old log when it moves a session to a newer format.
-        versions = {f: int(name[1]) for f in files if isinstance(f, Path) and (name := _DSH_LOG.fullmatch(f.name))}
-        newest = max(versions, key=versions.__getitem__, default=None)
+        paths = [file for file in files if isinstance(file, Path)]
+        # A host may keep the old log when it moves a session to a newer format.
+        older = {log for host in HOSTS for log in host.transcripts.newest_first(paths)[1:]}
         for file in files:
-            if isinstance(file, Path) and file in versions and file != newest:
+            if isinstance(file, Path) and file in older:
                 yield folders.skipped(file, "A newer log holds this session.")
             else:
                 yield file

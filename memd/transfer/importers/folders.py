@@ -1,4 +1,4 @@
-"""Where the hosts keep their files, and reading there without leaving the folder that was named."""
+"""Reading another tool's files without leaving the folder that was named."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,15 +9,10 @@ from memd.core.errors import FormatError
 from memd.core.memory import Memory
 from memd.transfer.pure.records import ImportedMemory, Provenance, Record, Skipped
 
+# Unlike Path's methods, these do not raise inside a folder that may not be entered.
+is_file, is_folder, is_link = os.path.isfile, os.path.isdir, os.path.islink
+
 LEADS_OUT = "It is a link that leads out of the folder. Import its target by name."
-
-
-def claude_home(home: Path) -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").expanduser()
-
-
-def codex_home(home: Path) -> Path:
-    return Path(os.environ.get("CODEX_HOME") or home / ".codex").expanduser()
 
 
 def real(path: Path) -> Path:
@@ -25,13 +20,15 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def is_file(path: Path) -> bool:
-    """Unlike Path's own, False where permission is lacking."""
-    return os.path.isfile(path)  # noqa: PTH113
+def is_repository(folder: Path) -> bool:
+    return os.path.lexists(folder / ".git")
 
 
-def is_folder(path: Path) -> bool:
-    return os.path.isdir(path)  # noqa: PTH112
+def children(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []
 
 
 def leads_out(path: Path, source: Path) -> bool:
@@ -62,7 +59,7 @@ def walk(
             yield path
         elif not enters(path):
             continue
-        elif os.path.islink(path):  # noqa: PTH114 (Path's own raises where permission is lacking)
+        elif is_link(path):
             yield skipped(path, "It is a link to a folder. Import its target by name.")
         elif depth:
             yield from walk(path, enters, depth - 1)
@@ -73,11 +70,9 @@ def walk(
 def records_of(file: Path, source: Path, read: Callable[[str], Iterator[Record]]) -> list[Record]:
     """What `read` makes of a file's text, whose lines end in LF, or else why the file is skipped."""
     try:
-        return list(read(_text(file, source)))
+        return [skipped(file, LEADS_OUT)] if leads_out(file, source) else list(read(read_text(file)))
     except FormatError as error:
         return [skipped(file, str(error))]
-    except OSError as error:
-        return [skipped(file, f"The file cannot be read: {error.strerror}.")]
 
 
 def record(provenance: Provenance, memory: Memory) -> Record:
@@ -86,19 +81,21 @@ def record(provenance: Provenance, memory: Memory) -> Record:
     return ImportedMemory(provenance, memory)
 
 
-def _text(file: Path, source: Path) -> str:
-    if leads_out(file, source):
-        raise FormatError(LEADS_OUT)
-    if file.stat().st_size > limits.FILE_BYTES:
-        raise FormatError(f"The file is larger than {limits.FILE_BYTES:,} bytes.", "Split it into several files.")
-    # Opening a pipe would wait for ever.
-    if not file.is_file():
-        raise FormatError("It is not a regular file.")
-    not_text = FormatError("The file is not UTF-8 text.", "Save it again with the encoding UTF-8.")
+def read_text(file: Path, most_bytes: int = limits.FILE_BYTES) -> str:
     try:
+        if file.stat().st_size > most_bytes:
+            raise FormatError(f"It is larger than {most_bytes:,} bytes.", "Split it into several files.")
+        # Opening a pipe would wait for ever.
+        if not file.is_file():
+            raise FormatError("It is not a regular file.")
         text = file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise FormatError(f"It cannot be read: {error.strerror}.", "Check its permissions.") from None
     except UnicodeDecodeError:
-        raise not_text from None
+        raise FormatError("It is not UTF-8 text.", "Save it again with the encoding UTF-8.") from None
     if "\0" in text:
-        raise not_text
+        raise FormatError(
+            "It holds a NUL byte, so it is not UTF-8 text but binary or UTF-16.",
+            "Save it again with the encoding UTF-8.",
+        )
     return text

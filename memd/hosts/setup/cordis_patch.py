@@ -1,6 +1,5 @@
-"""dsh: a row in cordis.patch.yml loads the plugin in every profile."""
+"""memd's row in a Cordis patch file, a YAML list that loads plugins."""
 
-import shutil
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,28 +8,12 @@ from typing import Any
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from memd.hosts.setup import yaml_text
-from memd.hosts.setup.installation import Installation, folder_from
-from memd.hosts.setup.parts import Notes, Part, UneditableError
+from memd.hosts.setup.parts import Entries, Notes, UneditableError
 from memd.hosts.setup.yaml_text import child, flow, items
 
-NAME = "dsh"
-_PLUGIN = "clients/dsh/index.js"
+PLUGIN = "clients/dsh/index.js"
 _SETTINGS = ("command", "home", "socket")
 _BY_HAND = UneditableError("is laid out in a way that memd cannot edit", "Make it a plain list with no row `memd`")
-
-
-def part(installation: Installation) -> Part:
-    folder = folder_from("DSH_HOME", "~/.dsh")
-    config: dict[str, Any] = {"command": installation.command("serve"), "home": str(installation.home.path)}
-    if socket := installation.variables.get("MEMD_SOCKET"):
-        config["socket"] = socket
-    return Part(
-        NAME,
-        "dsh",
-        installed=folder.is_dir() or shutil.which("dsh") is not None,
-        files=[Patch(folder / "cordis.patch.yml", str(installation.package / _PLUGIN), config)],
-        after_setup="Restart dsh to load memd.",
-    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +25,7 @@ class _Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Patch:
+class Patch(Entries):
     path: Path
     plugin: str
     config: dict[str, Any]
@@ -151,7 +134,7 @@ def _others(text: str) -> list[str]:
 def _own(text: str) -> dict[str, Any]:
     """The values of the row that memd writes. Empty if there is none, or if it is someone else's."""
     row = _row(text)
-    if not row or not str(name := _plain(child(row.node, "name"))).endswith(f"/memd/{_PLUGIN}"):
+    if not row or not str(name := _plain(child(row.node, "name"))).endswith(f"/memd/{PLUGIN}"):
         return {}
     config = child(row.node, "config")
     return {"name": name} | {key: _plain(node) for key in _SETTINGS if (node := child(config, key))}

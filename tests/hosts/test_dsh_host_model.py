@@ -1,4 +1,4 @@
-"""The dsh plugin's side of lending the model, against a socket that hands out set jobs."""
+"""The dsh plugin's side of the host model, against a socket that hands out set jobs."""
 
 import json
 import socketserver

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const ERROR_CHARS = 2000;
 const CATALOGUE_MS = 200;
 
-export class Lender {
+export class HostModelProvider {
   #daemon;
   #llm;
   #waiting = new Set();

@@ -1,0 +1,75 @@
+"""All that memd must know about a host."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from memd.hosts.pure.hooks import HookDialect
+from memd.hosts.pure.transcripts import TurnReader
+from memd.hosts.setup.installation import Installation, folder_from
+from memd.hosts.setup.parts import Entries, Part
+
+
+@dataclass(frozen=True, slots=True)
+class Transcripts:
+    reader: type[TurnReader]
+    recognises: Callable[[Any], bool]
+    """Whether a line's JSON marks the file as this host's."""
+    folders: Mapping[str, str]
+    """Those in the host's home that hold them, each with what it holds."""
+    subfolders: str
+    """A pattern for the end of the path of each folder on the way to them."""
+    versioned: str | None = None
+    """If a session is a folder with a log for each format: a pattern for their names, which captures the version."""
+
+    def newest_first(self, files: Iterable[Path]) -> list[Path]:
+        """The logs among the files of one session's folder."""
+        names = {file: name for file in files if self.versioned and (name := re.fullmatch(self.versioned, file.name))}
+        return sorted(names, key=lambda file: -int(names[file][1]))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Host:
+    name: str
+    title: str
+    program: str
+    default_home: str
+    """The host's own folder, from `~/`."""
+    home_variable: str
+    rule_files: tuple[str, ...]
+    """Globs, from a project's top or `~/`, of what it loads with its default settings, wherever it works."""
+    skill_folders: tuple[str, ...]
+    """From a project's top or the user's home. Skills go to the first, and one in another would hide them."""
+    transcripts: Transcripts
+    hooks: HookDialect | None = None
+    """None if a plugin sends `event` instead."""
+    mcp_caller: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda _: {}
+    """`session`, `cwd` and `call_id`, as far as an MCP call's `_meta` and the server's environment tell."""
+    lends_model: bool = False
+    """Whether its plugin runs model jobs, through `model.take` and `model.give`."""
+    settings: Callable[[Installation], Sequence[Entries]]
+    """What set-up writes."""
+    after_setup: str
+    after_uninstall: str = ""
+    step_left: Callable[[Mapping[Path, str]], tuple[str, str] | None] = lambda _: None
+    """From the texts of `settings`: what only the user can put right, and how."""
+
+    def home(self) -> Path:
+        return folder_from(self.home_variable, self.default_home)
+
+    def expand(self, path: str) -> Path:
+        """A path from `~/`, which follows the host's home if that was moved."""
+        inside = Path(path).is_relative_to(self.default_home)
+        return self.home() / Path(path).relative_to(self.default_home) if inside else Path(path).expanduser()
+
+    def loads(self, rule_file: str) -> bool:
+        return ".." not in rule_file.split("/") and any(fnmatchcase(rule_file, glob) for glob in self.rule_files)
+
+    def part(self, installation: Installation) -> Part:
+        files = self.settings(installation)
+        installed = self.home().is_dir() or any(each.path.exists() for each in files) or shutil.which(self.program)
+        return Part(self.name, self.title, bool(installed), files, self.after_setup, self.after_uninstall)

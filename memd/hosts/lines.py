@@ -1,0 +1,49 @@
+"""The lines of a transcript, however large it is."""
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from memd.core.errors import FormatError
+
+LINE_BYTES = 4 * 1024 * 1024
+_TAIL_BYTES = 2 * 1024 * 1024
+
+
+def lines_of(path: Path) -> Iterator[bytes]:
+    """Without those that are too long."""
+    with path.open("rb") as file:
+        yield from _zstd_lines(file) if path.suffix == ".zstd" else _bounded_lines(file)
+
+
+def tail(path: str) -> list[bytes]:
+    """The last lines, of which the first may be cut. None if it is not a readable file."""
+    try:
+        if not Path(path).is_file():
+            return []
+        with Path(path).open("rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            return file.read(_TAIL_BYTES).splitlines()
+    except (OSError, ValueError):
+        return []
+
+
+def _zstd_lines(file: IO[bytes]) -> Iterator[bytes]:
+    import zstandard
+
+    try:
+        frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        yield from _bounded_lines(io.BufferedReader(frames))
+    except zstandard.ZstdError as error:
+        raise FormatError(f"The transcript {file.name} is damaged: {error}.") from error
+
+
+def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
+    is_start = True
+    while piece := file.readline(LINE_BYTES):
+        is_end = piece.endswith(b"\n") or len(piece) < LINE_BYTES
+        if is_start and is_end:
+            yield piece
+        is_start = is_end

@@ -1,0 +1,92 @@
+"""The hook dialect that several hosts share. Each of them overrides where it differs."""
+
+import hashlib
+import json
+import re
+
+from memd.hosts.pure.hooks import Event, HookDialect, HookInput, Payload, Reply
+from memd.hosts.pure.values import text_at
+
+TOOLS = {"Bash": "shell", "Read": "read"} | dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit")
+EXIT_CODE = re.compile(r"Exit code:? (-?\d{1,9})\n?")
+_TYPES = {
+    "SessionStart": "session_start",
+    "SubagentStart": "session_start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "tool_start",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "Stop": "turn_end",
+    "PreCompact": "compact",
+    "PostCompact": "compact",
+    "SessionEnd": "session_end",
+}
+_TAKES_CONTEXT = {"session_start", "prompt", "tool_start", "tool"}
+
+
+class JsonHooks(HookDialect):
+    tool_prefix = "mcp__memd__"
+    types = _TYPES
+    tools = TOOLS
+
+    def read(self, payload: Payload) -> HookInput:
+        name, tool = text_at(payload, "hook_event_name"), text_at(payload, "tool_name")
+        if name not in self.types:
+            return HookInput()
+        event = {
+            "type": self.types[name],
+            "session": payload.get("session_id"),
+            "cwd": payload.get("cwd") or None,
+            "subagent": payload.get("agent_id") or None,
+        }
+        is_call = event["type"] == "tool_start"
+        return HookInput(
+            self.events(event, payload),
+            text_at(payload, "transcript_path"),
+            own_call=text_at(payload, "tool_use_id") if is_call and tool.startswith(self.tool_prefix) else None,
+            delegated=text_at(payload.get("tool_input"), "prompt") if is_call and tool in ("Agent", "Task") else None,
+            starts_subagent=name == "SubagentStart",
+        )
+
+    def word(self, reply: Reply, payload: Payload) -> str:
+        """Never a decision, so that nothing is blocked, and no other key, for which a host may drop it all."""
+        name = text_at(payload, "hook_event_name")
+        if not reply.context or self.types.get(name) not in _TAKES_CONTEXT:
+            return ""
+        return json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": reply.context}})
+
+    def events(self, event: Event, payload: Payload) -> list[Event]:
+        kind = event["type"]
+        if kind in ("tool_start", "tool"):
+            return [event | self._tool(payload, has_run=kind == "tool")]
+        if kind in ("prompt", "turn_end"):
+            text = text_at(payload, "prompt" if kind == "prompt" else "last_assistant_message")
+            turn = text_at(payload, "prompt_id") or text_at(payload, "turn_id")
+            # A turn can hold several prompts, when the user steers it.
+            digest = hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+            return [event | {"text": text, "id": f"{turn}:{digest}" if turn else None}]
+        if kind == "session_start" and payload.get("source") in ("compact", "clear"):
+            return [event | {"type": "compact"}, event]
+        return [event]
+
+    def command_outcome(self, payload: Payload) -> Event:
+        """Of a shell command that was not reported as failed."""
+        response = payload.get("tool_response")
+        return {"exit_code": 0, "output": text_at(response, "stdout") + text_at(response, "stderr")}
+
+    def _tool(self, payload: Payload, *, has_run: bool) -> Event:
+        tool, given = self.tools.get(text_at(payload, "tool_name"), "other"), payload.get("tool_input")
+        call = {
+            "tool": tool,
+            "id": text_at(payload, "tool_use_id") or None,
+            "command": text_at(given, "command") if tool == "shell" else None,
+            "path": text_at(given, "file_path") or text_at(given, "notebook_path") or None,
+        }
+        if not has_run or tool == "other" or payload.get("is_interrupt"):
+            return call
+        if payload["hook_event_name"] != "PostToolUseFailure":
+            return call | (self.command_outcome(payload) if tool == "shell" else {"exit_code": 0})
+        error = text_at(payload, "error")
+        if status := EXIT_CODE.match(error):
+            return call | {"exit_code": int(status[1]), "output": error[status.end() :]}
+        return call | {"exit_code": 1, "output": error}

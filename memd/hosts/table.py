@@ -1,0 +1,28 @@
+"""The hosts that memd knows. The daemon and every command load them, so each imports heavy libraries lazily."""
+
+from importlib import import_module
+
+from memd.core.errors import InvalidError
+from memd.hosts.host import Host
+
+_MODULES = ("dsh", "claude_code", "codex")
+
+HOSTS: tuple[Host, ...] = tuple(import_module(f"memd.hosts.{module}").HOST for module in _MODULES)
+NAMES = tuple(host.name for host in HOSTS)
+
+
+def find_host(name: str | None) -> Host | None:
+    """None for a client that goes by a name of its own."""
+    return next((host for host in HOSTS if host.name == name), None)
+
+
+def require_host(name: str) -> Host:
+    if host := find_host(name):
+        return host
+    raise InvalidError(f"memd knows no host {name[:64]!r}.", f"Name one of {', '.join(NAMES)}.")
+
+
+def loaded_file(host: str, origin: str) -> str | None:
+    """The path in an imported rule's origin, if this host loads that file by itself."""
+    path, known = origin.removeprefix("rules "), find_host(host)
+    return path if known and path != origin and known.loads(path) else None
