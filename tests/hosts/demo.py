@@ -56,7 +56,7 @@ def tell(home, daemon, model):
     turn = claude.run(prompt, shop, Memd("save", RULE))
     print(f'  claude-code: "{prompt}"\n  The model calls the save tool, which answers:')
     quote(turn.last.tool_results[-1])
-    [file] = (shop / ".memd" / "memories").iterdir()
+    [file] = daemon.home.glob("projects/*/memories/*.md")
     print(f"  The memory is the file {file.relative_to(home)}:")
     quote(file.read_text())
 

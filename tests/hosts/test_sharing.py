@@ -12,7 +12,7 @@ def test_a_memory_saved_in_one_host_arrives_in_the_others_in_its_project_only(sa
 
     turn = hosts.pop(saver).run("Remember that we use pnpm.", repo, Memd("save", RULE))
 
-    [file] = (repo / ".memd" / "memories").iterdir()
+    [file] = sandbox.glob(".memd/projects/*/memories/*.md")
     assert f"Saved as {file.stem} (project)" in turn.last.tool_results[-1]
     for name, host in hosts.items():
         assert REASON in host.run(REQUEST, repo).first.text, name

@@ -17,6 +17,6 @@ def test_a_subagent_gets_recall_for_its_task_and_only_its_parent_may_save(runner
     assert first.text.count(REASON) == 1
     assert REASON not in turn.last.text
     assert "A subagent cannot change memory." in last.tool_results[-1]
-    saved = "".join(file.read_text() for file in (repo / ".memd" / "memories").iterdir())
+    saved = "".join(file.read_text() for file in daemon.home.glob("projects/*/memories/*.md"))
     assert "dayjs" not in saved
     assert "Indent with tabs." in saved
