@@ -42,6 +42,12 @@ class Embedded:
         self.app.close()
         self.start()
 
+    def live_on(self, days):
+        """Days pass with memd running. A bare jump of the clock deletes nothing."""
+        for step in [max(0, days - 3), *[1] * min(days, 3)]:
+            self.clock.advance(days=step)
+            self.app.store.settled_now()
+
     def set(self, key, value):
         set_setting(self.home / "config.toml", key, value)
 

@@ -216,12 +216,21 @@ FORGET = Method(
 
 RESTORE = Method(
     "restore",
-    "Make a dormant, archived or superseded memory active again.",
+    "Make a dormant, archived or superseded memory active again, or write a vanished one's file back.",
     ById,
     MemoryView,
     "write",
     _BY_ID,
     (NotFoundError, StorageError),
+)
+
+VANISHED = Method(
+    "vanished",
+    "The memories whose files went in the last 30 days without memd's doing, newest first. Each counts as archived.",
+    Scoped,
+    Listed,
+    "read",
+    {"cwd": EXAMPLE_CWD},
 )
 
 

@@ -38,11 +38,13 @@ class Method(Generic[P, R]):
 
 @dataclass(frozen=True)
 class Binding:
-    """A method with its handler, which blocks and so runs in a worker thread."""
+    """A method with its handler."""
 
     method: Method[Any, Any]
     handler: Callable[[Any], BaseModel]
+    blocks: bool = True
+    """One that does not is answered on the event loop, however busy the worker threads are."""
 
 
-def bind(method: Method[P, R], handler: Callable[[P], R]) -> Binding:
-    return Binding(method, handler)
+def bind(method: Method[P, R], handler: Callable[[P], R], *, blocks: bool = True) -> Binding:
+    return Binding(method, handler, blocks)

@@ -1,4 +1,4 @@
-"""Methods that keep a store useful: fading, bulk forgetting, consolidation, and a memory's story."""
+"""Methods that keep a store useful: fading, bulk forgetting, consolidation, and a memory's history."""
 
 from datetime import datetime
 
@@ -7,6 +7,7 @@ from pydantic import Field
 from memd.api.fields import ById, MemoryView, Scoped
 from memd.api.memories import EXAMPLE_CWD, EXAMPLE_ID
 from memd.api.method import Method, Result
+from memd.core import limits
 from memd.core.errors import ConflictError, InvalidError, NotFoundError
 
 
@@ -108,4 +109,31 @@ WHY = Method(
     "read",
     {"id": EXAMPLE_ID, "cwd": EXAMPLE_CWD},
     (NotFoundError,),
+)
+
+
+class JournalParams(Scoped):
+    after: int = Field(0, ge=0, lt=2**63)
+    """The `next` of the page before."""
+    limit: int = Field(limits.RESULTS, ge=1, le=limits.RESULTS)
+
+
+class JournalEvent(HistoryEvent):
+    id: str
+    """The memory's, or empty."""
+
+
+class JournalPage(Result):
+    events: list[JournalEvent]
+    next: int | None
+    """Null once there are no more."""
+
+
+JOURNAL = Method(
+    "journal",
+    "The usage events of one root, oldest first: the project's, else the global one's.",
+    JournalParams,
+    JournalPage,
+    "read",
+    {"cwd": EXAMPLE_CWD, "limit": 2},
 )

@@ -1,4 +1,4 @@
-"""What memd knows about one conversation. It holds no words of the user's."""
+"""What memd knows about one conversation. It holds none of the user's prompts."""
 
 from pydantic import BaseModel, Field
 
@@ -25,3 +25,10 @@ class Conversation(BaseModel):
 
     def seen(self) -> frozenset[str]:
         return frozenset(self.in_block | self.shown)
+
+    def forget(self, memory_id: str, title: str) -> None:
+        if self.block and (memory_id in self.block or title in self.block):
+            self.block = None
+        for keyed in (self.in_block, self.pinned_at_start, self.pinned, self.shown, self.shown_in_turn):
+            for key in [key for key in keyed if key.partition("/")[2] == memory_id]:
+                del keyed[key]

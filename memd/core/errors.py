@@ -72,3 +72,7 @@ class ModelError(MemdError):
     """A model is missing, or its service failed."""
 
     code = -32009
+
+
+class GitError(MemdError):
+    """git failed or took too long. Its words may hold a remote's password, so they are masked before they are shown."""

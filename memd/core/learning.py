@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field
 
 from memd.core.memory import Scope
 
+Stage = Literal["rules", "model", "done"]
+"""What a captured turn waits for."""
+
 
 class Yield(BaseModel):
     id: str
@@ -14,12 +17,11 @@ class Yield(BaseModel):
     outcome: Literal["saved", "queued", "reinforced"]
 
 
-class Watermark(BaseModel):
-    """How far one captured conversation has been read. By key and not by offset, so the file may be edited."""
+class Progress(BaseModel):
+    """What learning has made of one captured conversation."""
 
     session: str = ""
     host: str = ""
-    ruled: list[str] = Field(default_factory=list)
     modelled: list[str] = Field(default_factory=list)
     attempts: dict[str, int] = Field(default_factory=dict)
     model_calls: int = 0
@@ -38,10 +40,10 @@ class Decisions(BaseModel):
     last_learned: list[str] = Field(default_factory=list)
 
 
-class LearningRecord(BaseModel):
-    dropped: dict[str, int] = Field(default_factory=dict)
-    """How many candidates were dropped, by reason."""
+class ModelHealth(BaseModel):
     failures: int = 0
-    """Model requests that failed in a row."""
+    """Requests that failed in a row."""
     not_before: datetime | None = None
+    settings: str = ""
+    """A digest of those under which the failures were counted."""
     host_models: list[str] = Field(default_factory=list)

@@ -108,6 +108,8 @@ class CaptureSettings(Section):
 class ModelSettings(EndpointSettings):
     provider: Literal["off", "endpoint", "host"] = "off"
     """The model that writes lessons and cues. `host` is dsh's: the conversation's own, unless `model` names one."""
+    hosts: list[str] | None = None
+    """With `host`, the hosts whose own model may be asked. `memd setup` adds to them. Unset, it is dsh alone."""
     fallback: str = ""
     """Another model of the same provider, tried when the first fails."""
     timeout: float = Field(60, gt=0, le=600)

@@ -43,6 +43,8 @@ class Pending:
     """False for a learned item that a person asked for, as by importing."""
     shared: bool = False
     """Approving saves it in the shared part."""
+    faded: bool = False
+    """The scheduler offers to archive it, and nobody asked for that."""
 
     @property
     def id(self) -> str:
@@ -50,6 +52,16 @@ class Pending:
             return self.memory.id
         pair = "\n".join(sorted((self.memory.id, self.other)))
         return f"{self.action}-{hashlib.blake2b(pair.encode(), digest_size=4).hexdigest()}"
+
+
+@dataclass(frozen=True, slots=True)
+class Vanished:
+    """The copy of a memory whose file went without memd's doing."""
+
+    stored: Stored
+    head: str
+    """The file's front matter, if it held comments or keys that memd does not know."""
+    at: datetime
 
 
 @dataclass(frozen=True, slots=True)

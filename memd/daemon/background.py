@@ -1,17 +1,21 @@
 """The daemon's work between requests. Each kind has its own thread, so that a slow model holds up nothing else."""
 
+import threading
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
+from functools import partial
 
 from memd.core.errors import FormatError, MemdError
 from memd.daemon import heap
 from memd.daemon.worker import Worker
 from memd.forgetting import retention, sweep
-from memd.learning import capture, learner, model_desk
+from memd.learning import capture, learner
 from memd.memories import tidying
+from memd.models.queue import ModelQueue
+from memd.recall.semantic import Semantic
 from memd.session import health
+from memd.session.catching_up import catch_up
 from memd.stale import staleness
-from memd.store.database import DamagedError
 from memd.store.files import remove_leftovers
 from memd.store.root import Root
 from memd.store.store import Store
@@ -22,17 +26,17 @@ _RESTING_TICKS = 4
 
 
 class Background:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, semantic: Semantic, models: ModelQueue) -> None:
         self._store = store
+        self._semantic = semantic
         self._tidied: date | None = None
         self._swept: set[str] = set()
         self._embedding = self._worker("embedding", self._embed)
-        self._learning = self._worker("learning", self._learn)
-        self._asking = self._worker("asking", lambda: model_desk.ask_endpoint(store))
+        self._learning = self._worker("learning", self._learn, store.captured)
+        self._asking = self._worker("asking", models.run_next)
         self._scheduler = self._worker("scheduler", self.tidy)
         self._workers = [self._embedding, self._learning, self._asking, self._scheduler]
         self._quiet_ticks = 0
-        store.learning.wake = self._learning.wake
 
     def start(self) -> None:
         for worker in self._workers:
@@ -65,6 +69,8 @@ class Background:
         store, today = self._store, self._store.clock.now().date()
         if self._tidied != today:
             retention.expire(store)
+            self._semantic.expire(store.settled_now() - timedelta(days=store.settings().forgetting.vector_days))
+            store.state.back_up()
             self._tidied, self._swept = today, set()
         with store.roots.all_open() as roots:
             for root in roots:
@@ -78,7 +84,8 @@ class Background:
                     continue  # The root's own fault says so.
                 except MemdError as error:
                     store.faults.report("scheduler", error, str(root.folder.path))
-        health.write_status(store)
+        store.roots.recheck_git()
+        health.write_status(store, self._semantic)
         return False
 
     def _tidy_root(self, root: Root) -> None:
@@ -99,21 +106,14 @@ class Background:
         roots = self._store.roots
         # The global root is opened so that the model is warm before the first prompt.
         with roots.borrow(roots.locate(None, "global"), wait=0), roots.all_open() as opened:
-            return sum(self._store.semantic.fill(root) for root in opened) > 0
+            return sum(self._semantic.fill(root) for root in opened) > 0
 
     def _learn(self) -> bool:
-        capture.catch_up(self._store)
+        catch_up(self._store)
         capture.end_abandoned_turns(self._store)
         learner.learn_backlog(self._store)
         self._asking.wake()
         return False
 
-    def _worker(self, name: str, step: Callable[[], bool]) -> Worker:
-        def guarded() -> bool:
-            try:
-                return step()
-            except DamagedError as damage:
-                self._store.roots.rebuild(damage.path)
-                return False
-
-        return Worker(name, guarded, self._store.faults)
+    def _worker(self, name: str, step: Callable[[], bool], wanted: threading.Event | None = None) -> Worker:
+        return Worker(name, partial(self._store.retried, step), self._store.faults, wanted or threading.Event())

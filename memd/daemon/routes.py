@@ -1,7 +1,6 @@
 """Which service answers each method."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from memd.api import admin, learning, memories, transfer, upkeep
 from memd.api import gate as gate_api
@@ -10,90 +9,96 @@ from memd.api import review as review_api
 from memd.api import sharing as sharing_api
 from memd.api import skills as skills_api
 from memd.api.events import AUTO_RECALL, CAPTURE, EVENT, HOOK
-from memd.api.method import Method, P, R
+from memd.api.method import Binding, bind
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
 from memd.forgetting import history, purge, sweep
-from memd.learning import capture, distill, model_desk
-from memd.memories import admission, feedback, manage, review, sharing, tidying
+from memd.learning import distill
+from memd.memories import admission, feedback, manage, review, sharing, tidying, vanished
 from memd.metrics import gate
+from memd.models.queue import ModelQueue
 from memd.recall import prompts
+from memd.recall.semantic import Semantic
 from memd.session import events, health, hooks, overview, projects, tools
+from memd.session.catching_up import catch_up
 from memd.skills import drafts, suggestions
+from memd.store import capture_switch
 from memd.store.store import Store
 from memd.sync import syncing
 from memd.transfer import exporting, import_undo, importing
-
-Route = tuple[Method[Any, Any], Callable[[Store, Any], Any]]
-
-
-def _route(method: Method[P, R], service: Callable[[Store, P], R]) -> Route:
-    """Only so that the type checker compares the two."""
-    return method, service
+from memd.transfer.receipts import Receipts
 
 
-def _reindex(store: Store, params: admin.ReindexParams) -> admin.Reindexed:
-    outcome = projects.reindex(store, params)
-    heap.release_freed_memory()
-    return outcome
+def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding]:
+    receipts = Receipts(store.state)
 
+    def distill_all(params: learning.DistillParams) -> learning.Distilled:
+        if not params.dry_run:
+            catch_up(store)
+        return distill.distill(store, models, params)
 
-ROUTES = (
-    _route(memories.WRITE, admission.write),
-    _route(memories.RECALL, prompts.recall),
-    _route(memories.SEARCH, prompts.search),
-    _route(memories.GET, manage.get),
-    _route(memories.LIST, manage.list_memories),
-    _route(memories.EDIT, manage.edit),
-    _route(memories.FORGET, manage.forget),
-    _route(memories.RESTORE, manage.restore),
-    _route(memories.PURGE, purge.purge),
-    _route(memories.FEEDBACK, feedback.give),
-    _route(sharing_api.SHARE, sharing.share),
-    _route(sharing_api.UNSHARE, sharing.unshare),
-    _route(sharing_api.SHARE_CLEAN, sharing.clean),
-    _route(CAPTURE, capture.switch),
-    _route(EVENT, events.event),
-    _route(HOOK, hooks.hook),
-    _route(AUTO_RECALL, events.auto_recall),
-    _route(TOOLS_CALL, tools.call_tool),
-    _route(learning.DISTILL, distill.distill),
-    _route(learning.UNDO, distill.undo),
-    _route(learning.CUES_WRITE, distill.write_cues),
-    _route(learning.MODEL_TAKE, model_desk.take),
-    _route(learning.MODEL_GIVE, model_desk.give),
-    _route(review_api.REVIEW_LIST, review.list_waiting),
-    _route(review_api.REVIEW_APPROVE, review.approve),
-    _route(review_api.REVIEW_REJECT, review.reject),
-    _route(upkeep.SWEEP, sweep.sweep),
-    _route(upkeep.FORGET_MANY, tidying.forget_many),
-    _route(upkeep.CONSOLIDATE, tidying.consolidate),
-    _route(upkeep.WHY, history.why),
-    _route(gate_api.BASELINE_FREEZE, gate.freeze),
-    _route(gate_api.BASELINE_TASKS, gate.baseline_tasks),
-    _route(gate_api.TASKS_LIST, gate.list_tasks),
-    _route(transfer.IMPORT, importing.run_import),
-    _route(transfer.IMPORT_FIND, importing.find),
-    _route(transfer.IMPORT_PROGRESS, importing.progress),
-    _route(transfer.IMPORT_UNDO, import_undo.undo),
-    _route(transfer.EXPORT, exporting.export),
-    _route(SYNC, syncing.sync),
-    _route(admin.STATS, health.stats),
-    _route(admin.REINDEX, _reindex),
-    _route(admin.INIT, projects.init),
-    _route(admin.TRUST, projects.trust),
-    _route(skills_api.SKILLS_LIST, drafts.list_skills),
-    _route(skills_api.SKILLS_OFFER, suggestions.offer),
-    _route(skills_api.SKILLS_DRAFT, drafts.draft),
-    _route(skills_api.SKILLS_REVISE, drafts.revise),
-    _route(skills_api.SKILLS_ACCEPT, drafts.accept),
-    _route(skills_api.SKILLS_DECLINE, drafts.decline),
-    _route(overview_api.PROJECTS, overview.projects),
-    _route(overview_api.ACTIVITY, overview.activity),
-    _route(overview_api.SETTINGS_GET, overview.get_settings),
-    _route(overview_api.SETTINGS_SET, overview.set_settings),
-    _route(overview_api.MODELS, overview.models),
-    _route(TOOLS_LIST, lambda *_: tool_list()),
-    _route(admin.PING, lambda store, _: store.daemon),
-)
+    def reindex(params: admin.ReindexParams) -> admin.Reindexed:
+        outcome = projects.reindex(store, semantic, params)
+        heap.release_freed_memory()
+        return outcome
+
+    return [
+        bind(memories.WRITE, partial(admission.write, store)),
+        bind(memories.RECALL, partial(prompts.recall, store, semantic)),
+        bind(memories.SEARCH, partial(prompts.search, store, semantic)),
+        bind(memories.GET, partial(manage.get, store)),
+        bind(memories.LIST, partial(manage.list_memories, store)),
+        bind(memories.EDIT, partial(manage.edit, store)),
+        bind(memories.FORGET, partial(manage.forget, store)),
+        bind(memories.RESTORE, partial(manage.restore, store)),
+        bind(memories.VANISHED, partial(vanished.list_vanished, store)),
+        bind(memories.PURGE, partial(purge.purge, store)),
+        bind(memories.FEEDBACK, partial(feedback.give, store)),
+        bind(sharing_api.SHARE, partial(sharing.share, store)),
+        bind(sharing_api.UNSHARE, partial(sharing.unshare, store)),
+        bind(sharing_api.SHARE_CLEAN, partial(sharing.clean, store)),
+        bind(CAPTURE, partial(capture_switch.switch, store)),
+        bind(EVENT, partial(events.event, store, semantic)),
+        bind(HOOK, partial(hooks.hook, store, semantic)),
+        bind(AUTO_RECALL, partial(events.auto_recall, store)),
+        bind(TOOLS_CALL, partial(tools.call_tool, store, semantic, models)),
+        bind(learning.DISTILL, distill_all),
+        bind(learning.UNDO, partial(distill.undo, store)),
+        bind(learning.CUES_WRITE, partial(distill.write_cues, store)),
+        bind(learning.MODEL_TAKE, models.take),
+        bind(learning.MODEL_GIVE, models.give),
+        bind(review_api.REVIEW_LIST, partial(review.list_waiting, store)),
+        bind(review_api.REVIEW_APPROVE, partial(review.approve, store)),
+        bind(review_api.REVIEW_REJECT, partial(review.reject, store)),
+        bind(upkeep.SWEEP, partial(sweep.sweep, store)),
+        bind(upkeep.FORGET_MANY, partial(tidying.forget_many, store)),
+        bind(upkeep.CONSOLIDATE, partial(tidying.consolidate, store)),
+        bind(upkeep.WHY, partial(history.why, store)),
+        bind(upkeep.JOURNAL, partial(history.journal, store)),
+        bind(gate_api.BASELINE_FREEZE, partial(gate.freeze, store)),
+        bind(gate_api.BASELINE_TASKS, partial(gate.baseline_tasks, store)),
+        bind(gate_api.TASKS_LIST, partial(gate.list_tasks, store)),
+        bind(transfer.IMPORT, partial(importing.run_import, store, receipts)),
+        bind(transfer.IMPORT_FIND, partial(importing.find, store)),
+        bind(transfer.IMPORT_PROGRESS, partial(importing.progress, receipts)),
+        bind(transfer.IMPORT_UNDO, partial(import_undo.undo, store, receipts)),
+        bind(transfer.EXPORT, partial(exporting.export, store)),
+        bind(SYNC, partial(syncing.sync, store)),
+        bind(admin.STATS, partial(health.stats, store, semantic)),
+        bind(admin.REINDEX, reindex),
+        bind(admin.INIT, partial(projects.init, store, semantic)),
+        bind(admin.TRUST, partial(projects.trust, store, semantic)),
+        bind(skills_api.SKILLS_LIST, partial(drafts.list_skills, store)),
+        bind(skills_api.SKILLS_OFFER, partial(suggestions.offer, store)),
+        bind(skills_api.SKILLS_DRAFT, partial(drafts.draft, store, models)),
+        bind(skills_api.SKILLS_REVISE, partial(drafts.revise, store)),
+        bind(skills_api.SKILLS_ACCEPT, partial(drafts.accept, store)),
+        bind(skills_api.SKILLS_DECLINE, partial(drafts.decline, store)),
+        bind(overview_api.PROJECTS, partial(overview.projects, store)),
+        bind(overview_api.ACTIVITY, partial(overview.activity, store)),
+        bind(overview_api.SETTINGS_GET, partial(overview.get_settings, store)),
+        bind(overview_api.SETTINGS_SET, partial(overview.set_settings, store)),
+        bind(overview_api.MODELS, partial(overview.models, store)),
+        bind(TOOLS_LIST, lambda _: tool_list()),
+    ]

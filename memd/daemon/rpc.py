@@ -65,7 +65,9 @@ class Dispatcher:
         bound = Counter(binding.method.name for binding in bindings)
         if bound != wanted:
             raise ValueError(f"bindings missing: {[*wanted - bound]}; duplicate or unknown: {[*bound - wanted]}")
-        self._methods = {binding.method.name: _rpc_method(binding) for binding in bindings}
+        # A connection has one request at a time, so none ever waits for a thread that a slow one holds.
+        threads = anyio.CapacityLimiter(limits.CONNECTIONS)
+        self._methods = {binding.method.name: _rpc_method(binding, threads) for binding in bindings}
 
     async def answer(self, message: bytes) -> bytes | None:
         """The reply, on one line. None if the message holds only notifications."""
@@ -106,7 +108,7 @@ def _error_object(error: MemdError) -> dict[str, Any]:
     return {"code": error.code, "message": mask(str(error)), "data": {"cure": mask(error.cure)}}
 
 
-def _rpc_method(binding: Binding) -> Callable[..., Awaitable[Result]]:
+def _rpc_method(binding: Binding, threads: anyio.CapacityLimiter) -> Callable[..., Awaitable[Result]]:
     def run(positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
         if positional:
             raise InvalidError("Parameters go by name.", "Send `params` as an object.")
@@ -118,7 +120,9 @@ def _rpc_method(binding: Binding) -> Callable[..., Awaitable[Result]]:
 
     async def call(*positional: Any, **named: Any) -> Result:
         try:
-            return Success(await anyio.to_thread.run_sync(run, positional, named))
+            if not binding.blocks:
+                return Success(run(positional, named))
+            return Success(await anyio.to_thread.run_sync(run, positional, named, limiter=threads))
         except MemdError as error:
             log.debug("request refused", method=binding.method.name, code=error.code)
             return Error(**_error_object(error))

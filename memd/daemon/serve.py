@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import anyio
-import anyio.from_thread
 import structlog
 
 import memd
@@ -58,8 +57,8 @@ class _Daemon:
             # The settings are not known yet, and reading them may itself need the log.
             logs.configure(self._home.log, LogSettings(max_bytes=2**62))
             try:
-                with closing(App(self._home, partial(anyio.from_thread.run_sync, self._stop, "request"))) as app:
-                    logs.configure(self._home.log, app.settings().log)
+                with closing(App(self._home, partial(self._stop, "request"))) as app:
+                    logs.configure(self._home.log, app.store.settings().log)
                     await self._serve(app, signals)
             except MemdError as error:
                 log.error("cannot serve", reason=str(error))

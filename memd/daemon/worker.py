@@ -7,12 +7,12 @@ from memd.store.faults import Faults
 
 
 class Worker:
-    def __init__(self, name: str, step: Callable[[], bool], faults: Faults) -> None:
+    def __init__(self, name: str, step: Callable[[], bool], faults: Faults, wanted: threading.Event) -> None:
         """`step` does a bounded piece of work, and says whether there may be more."""
         self._name = name
         self._step = step
         self._faults = faults
-        self._wanted = threading.Event()
+        self._wanted = wanted
         self._stopped = False
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 

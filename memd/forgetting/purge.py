@@ -1,35 +1,57 @@
 """Deleting a memory from every copy that memd keeps."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 from memd.api.fields import ById
 from memd.api.memories import Purged
 from memd.core.memory import Memory
 from memd.core.stored import Stored
+from memd.core.turns import Incident, Turn
+from memd.memories import vanished
 from memd.memories.manage import held, release
-from memd.stale import staleness
+from memd.stale.mentions import mentions_of
 from memd.store.captures import Captures
+from memd.store.in_git import is_in_git
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
-from memd.sync import versioning
+from memd.store.vectors import erase_vector
 
 
 def purge(store: Store, params: ById) -> Purged:
+    purged, memory = _erase_anywhere(store, params)
+    scrub(store, [memory])
+    return purged
+
+
+def scrub(store: Store, memories: Sequence[Memory]) -> None:
+    """The last step after `erase`, outside the root's lock, as conversations come before it in the lock order."""
+    for memory in memories:
+        store.conversations.erase(memory)
+    if memories:
+        store.state.scrub()
+
+
+def _erase_anywhere(store: Store, params: ById) -> tuple[Purged, Memory]:
     with store.roots.reading(params.cwd, params.scope) as roots:
+        if gone := vanished.find(roots, params.id):
+            root, stored = gone[0], gone[1].stored
+            with root.lock:
+                return Purged(
+                    id=params.id, in_git=is_in_git(root, stored), removed=erase(store, root, stored)
+                ), stored.memory
         for root in roots:
             if (item := root.queue.get(params.id)) and not root.find(params.id):
                 with root.lock:
                     if item.action == "save":
                         _erase_from_captures(store, root, item.memory)
                     root.queue.remove(params.id)
-                return Purged(id=params.id, removed=[str(root.queue.path(params.id))], in_git=False)
+                return Purged(id=params.id, removed=[], in_git=False), item.memory
     with held(store, params) as (root, stored):
-        in_git = versioning.is_in_git(store, root, stored)
-        purged = Purged(id=stored.memory.id, removed=erase(store, root, stored), in_git=in_git)
-    # Outside the root's lock, which a conversation may be waiting for while it holds its own.
-    store.conversations.erase(purged.id)
-    return purged
+        in_git = is_in_git(root, stored)
+        return Purged(id=stored.memory.id, removed=erase(store, root, stored), in_git=in_git), stored.memory
 
 
 def erase(store: Store, root: Root, stored: Stored) -> list[str]:
@@ -43,27 +65,27 @@ def erase(store: Store, root: Root, stored: Stored) -> list[str]:
     copies = root.index.named(memory_id)
     removed = [str(root.delete(copy)) for copy in copies]
     release(root, memory_id)
-    for copy in copies:
-        store.semantic.erase(root.journal.with_cues(copy.memory))
-    _erase_state(root, stored.memory)
+    for copy in (stored, *copies):
+        erase_vector(store.home.index, root.journal.with_cues(copy.memory))
     _erase_from_captures(store, root, quoted)
+    _erase_state(root, stored.memory)
     root.index.database.scrub()
     return removed
 
 
 def _erase_state(root: Root, memory: Memory) -> None:
-    root.journal.erase(memory.id)
-    staleness.erase(root, memory.id)
-    for item in root.queue.items():
-        if memory.id in (item.memory.id, item.other):
-            root.queue.remove(item.id)
-    with root.decisions.changing() as decisions:
+    with root.state.transaction(), root.decisions.changing() as decisions, root.skills.changing() as book:
+        root.journal.erase(memory.id)
+        root.vanished.remove(memory.id)
+        mentions_of(root.state, root.location.id).remove(memory.id)
+        for item in root.queue.items():
+            if memory.id in (item.memory.id, item.other):
+                root.queue.remove(item.id)
         decisions.rejected = [text for text in decisions.rejected if text != memory.text]
         decisions.settled = [pair for pair in decisions.settled if memory.id not in pair]
         decisions.kept_private = [name for name in decisions.kept_private if name != memory.id]
         decisions.unannounced = [name for name in decisions.unannounced if name != memory.id]
         decisions.last_learned = [name for name in decisions.last_learned if name != memory.id]
-    with root.skills.changing() as book:
         book.drafts = {name: draft for name, draft in book.drafts.items() if memory.id not in draft.members}
         book.offered, book.declined = (
             [ids for ids in groups if memory.id not in ids] for groups in (book.offered, book.declined)
@@ -71,17 +93,32 @@ def _erase_state(root: Root, memory: Memory) -> None:
 
 
 def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
+    # A long quotation was cut.
+    quotations = [quotation.removesuffix("…") for quotation in (*memory.evidence, memory.text)]
+
     def scrubbed(text: str) -> str:
-        for quotation in (*memory.evidence, memory.text):
-            text = text.replace(quotation, "[purged]")
-        return text
+        return reduce(lambda left, quotation: left.replace(quotation, "[purged]"), quotations, text)
+
+    def without_it(turn: Turn) -> Turn:
+        incidents = tuple(each for each in turn.incidents if not _taught(each, memory))
+        return replace(turn, prompt=scrubbed(turn.prompt), answer=scrubbed(turn.answer), incidents=incidents)
 
     # A global memory may have been learned in any project's conversation.
-    states = store.roots.state_folders() if root.scope == "global" else {root.location.id: root.state}
-    for root_id, state in states.items():
-        captures = Captures(state, store.faults)
-        captures.rewrite_all(lambda turn: replace(turn, prompt=scrubbed(turn.prompt), answer=scrubbed(turn.answer)))
+    for root_id in store.roots.ids() if root.scope == "global" else [root.location.id]:
+        captures = Captures(store.state, root_id)
+        captures.rewrite(without_it)
         for name in captures.names():
-            with captures.watermark(name).changing() as watermark:
-                watermark.yields = [found for found in watermark.yields if found.id != memory.id]
-        discard_turn_index(store.roots.home.turn_index(root_id))
+            if any(found.id == memory.id for found in captures.progress(name).value.yields):
+                with captures.progress(name).changing() as progress:
+                    progress.yields = [found for found in progress.yields if found.id != memory.id]
+        discard_turn_index(store.home.turn_index(root_id))
+
+
+def _taught(incident: Incident, memory: Memory) -> bool:
+    """Whether the memory quotes this failure, or names the command that failed or the one that worked."""
+    told = "\n".join([incident.command, incident.error, *incident.between, incident.worked])
+    quoted = (
+        line for quotation in (*memory.evidence, memory.text) for line in quotation.removesuffix("…").splitlines()
+    )
+    named = (f"`{command}`" for command in (incident.command, incident.worked))
+    return any(line.strip() and line in told for line in quoted) or any(name in memory.text for name in named)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from memd.api.upkeep import SweepParams, Swept
 from memd.core.errors import ConflictError, InvalidError
+from memd.core.locks import Lock, Rank
 from memd.core.stored import Pending, Stored
 from memd.core.usage import UsageEvent
 from memd.forgetting import purge
@@ -20,6 +21,11 @@ _BATCH = 200
 _MOST_OFFERS = 10
 
 
+class _Sweeping:
+    def __init__(self) -> None:
+        self.lock = Lock(Rank.JOB)
+
+
 def sweep(store: Store, params: SweepParams) -> Swept:
     if params.after_days and not params.dry_run:
         raise InvalidError("A forecast changes nothing.", "Pass `dry_run` with `after_days`.")
@@ -33,6 +39,12 @@ def sweep(store: Store, params: SweepParams) -> Swept:
 
 
 def sweep_root(store: Store, root: Root, after_days: int = 0, *, dry_run: bool = False) -> Swept:
+    # A plan that is made while another sweep is half done would put too many memories to rest.
+    with root.scratch(_Sweeping).lock:
+        return _sweep_root(store, root, after_days, dry_run=dry_run)
+
+
+def _sweep_root(store: Store, root: Root, after_days: int, *, dry_run: bool) -> Swept:
     rules, now = store.settings().forgetting, store.clock.now()
     if not rules.enabled:
         return Swept(dormant=[], archived=[], deleted=[])
@@ -52,20 +64,20 @@ def sweep_root(store: Store, root: Root, after_days: int = 0, *, dry_run: bool =
                     if revisions[stored.memory.id] == (stored.revision, renewed_at(root, stored))
                 ]
                 done[step] += _take_step(store, root, step, batch, tracked, now)
+            purge.scrub(store, [stored.memory for stored in batch if step == "deleted"])
     if rules.delete_archived_days:
         _date_the_archived(root, tracked, now)
     _wake_the_protected(root, tracked, now)
     _offer_archiving(root, now)
     sharing.offer(store, root)
     waiting.trim(store, root)
-    root.journal.compact(now - timedelta(days=rules.journal_days), lambda name: bool(root.index.named(name)))
     if any(done.values()):
         store.faults.worked("scheduler")
     return Swept(**done)
 
 
 def _due(store: Store, root: Root, tracked: Set[str], after_days: int) -> tuple[Swept, dict[str, object]]:
-    rules, then = store.settings().forgetting, store.clock.now() + timedelta(days=after_days)
+    rules, then = store.settings().forgetting, store.settled_now() + timedelta(days=after_days)
     due, revisions, staying = Swept(dormant=[], archived=[], deleted=[]), dict[str, object](), []
     for stored in unprotected(root, tracked):
         memory, usage, state = stored.memory, root.journal.usage(stored.memory.id), state_of(root, stored)
@@ -90,17 +102,14 @@ def _due(store: Store, root: Root, tracked: Set[str], after_days: int) -> tuple[
                 staying.append(
                     (lifecycle.usefulness(priority_of(root, stored), usage, renewed_at(root, stored)), memory.id)
                 )
-    leaving = {*due.dormant, *due.archived} - root.journal.dormant
+    leaving = {*due.dormant, *due.archived} - root.journal.marked("dormant")
     excess = root.index.count(root.selecting("active")) - len(leaving) - rules.capacity
     due.dormant.extend(name for _, name in sorted(staying)[: max(0, excess)])
     return due, revisions
 
 
 def unprotected(root: Root, tracked: Set[str]) -> Iterator[Stored]:
-    last = 0
-    while page := root.index.automatic_after(last, _BATCH):
-        last = max(page)
-        yield from (stored for stored in page.values() if not root.protection(stored, tracked))
+    return (stored for stored in root.index.walk(only_automatic=True) if not root.protection(stored, tracked))
 
 
 def _take_step(
@@ -135,7 +144,7 @@ def _date_the_archived(root: Root, tracked: Set[str], now: datetime) -> None:
 def _wake_the_protected(root: Root, tracked: Set[str], now: datetime) -> None:
     """A person may have pinned a faded memory by editing its file."""
     resting = root.index.page(
-        Selection(among=frozenset(root.journal.dormant | root.journal.hidden), automatic=False), _BATCH
+        Selection(among=root.journal.marked("dormant") | root.journal.marked("hidden"), automatic=False), _BATCH
     )
     root.journal.append(
         [UsageEvent(now, "revived", stored.memory.id) for stored in resting if root.protection(stored, tracked)]
@@ -146,11 +155,12 @@ def _offer_archiving(root: Root, now: datetime) -> None:
     """A few at a time, so that the queue stays readable."""
     reason = "It has faded and is hidden from you. git tracks it, so archiving it is a change to commit."
     with root.lock:
-        offers = [item for item in root.queue.items() if item.reason == reason]
+        offers = [item for item in root.queue.items() if item.faded]
+        hidden = root.journal.marked("hidden")
         for item in offers:
-            if item.memory.id not in root.journal.hidden:
+            if item.memory.id not in hidden:
                 root.queue.remove(item.id)
         settled = {second for first, second in root.decisions.value.settled if not first}
-        unasked = frozenset(name for name in root.journal.hidden.copy() - settled if not root.queue.get(name))
+        unasked = frozenset(name for name in hidden - settled if not root.queue.get(name))
         for stored in root.index.page(Selection(among=unasked), max(0, _MOST_OFFERS - len(offers))):
-            root.queue.put(Pending(stored.memory, reason, now, "forget"))
+            root.queue.put(Pending(stored.memory, reason, now, "forget", faded=True))

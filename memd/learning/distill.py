@@ -2,61 +2,58 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 
 from memd.api.fields import ById, MemoryView, Scoped
 from memd.api.learning import CuesWritten, Distilled, DistillParams, Learned, UndoParams
 from memd.core.errors import NotFoundError
 from memd.core.usage import UsageEvent
-from memd.learning import capture, learner, model_desk
+from memd.learning import capture, learner
+from memd.learning.model_tasks import lesson_job
 from memd.memories import manage, neighbours
-from memd.store.captures import Captures, capture_name
+from memd.models.queue import ModelQueue
+from memd.store.captures import Captures, capture_name, conversations_at
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
 from memd.store.views import view
 from memd.text.secrets import mask
 
 
-def distill(store: Store, params: DistillParams) -> Distilled:
+def distill(store: Store, models: ModelQueue, params: DistillParams) -> Distilled:
     if not params.dry_run:
-        capture.catch_up(store)
         capture.end_abandoned_turns(store, timedelta(0), params.session)
     learned: list[Learned] = []
-    for location in _locations(store, params):
+    for location, names in _conversations(store, params):
         with store.roots.borrow(location) as root:
-            names = [capture_name(mask(params.session))] if params.session else _unfinished(store, root)
             if not params.dry_run:
                 for name in names:
                     learner.learn(store, root, name)
-                while model_desk.ask_endpoint(store, only={(location.id, name) for name in names}):
+                while models.run_next(partial(lesson_job, store, only={(location.id, name) for name in names})):
                     pass
             for name in names:
-                learned += learner.yielded(store, root, root.captures.watermark(name).value)
+                learned += learner.yielded(store, root, root.captures.progress(name).value)
                 learned += _foreseen(store, root, name) if params.dry_run else ()
     return Distilled(learned=learned)
 
 
-def _locations(store: Store, params: DistillParams) -> list[RootLocation]:
-    if params.cwd:
-        return store.roots.locations(params.cwd, None)[:1]
-    name = capture_name(mask(params.session)) if params.session else None
-    holders = (
-        root_id
-        for root_id, state in store.roots.state_folders().items()
-        if ((captures := Captures(state, store.faults)).path(name).exists() if name else captures.names())
-    )
-    return list(filter(None, map(store.roots.location_of, holders)))
-
-
-def _unfinished(store: Store, root: Root) -> list[str]:
-    waiting = {name for root_id, name in store.learning.for_model.entries() if root_id == root.location.id}
-    captures = root.captures
-    return [n for n in captures.names() if n in waiting or captures.turns(n, without=captures.watermark(n).value.ruled)]
+def _conversations(store: Store, params: DistillParams) -> Iterator[tuple[RootLocation, list[str]]]:
+    """The one that is named, or all that have something new."""
+    unfinished = [*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")]
+    for root_id in [store.roots.locations(params.cwd, None)[0].id] if params.cwd else store.roots.ids():
+        names = list(dict.fromkeys(name for holder, name in unfinished if holder == root_id))
+        if params.session:
+            name = capture_name(mask(params.session))
+            names = [name] if Captures(store.state, root_id).path(name).exists() else []
+        if names and (location := store.roots.location_of(root_id)):
+            yield location, names
 
 
 def _foreseen(store: Store, root: Root, name: str) -> Iterator[Learned]:
-    watermark, settings = root.captures.watermark(name).value, store.settings()
-    for turn in root.captures.turns(name, without=watermark.ruled):
-        for candidate in learner.candidates_in(root, name, turn, by_model=learner.uses_model(settings, watermark.host)):
+    settings, host = store.settings(), root.captures.progress(name).value.host
+    for turn in root.captures.turns_at(name, "rules"):
+        for candidate in learner.candidates_in(
+            root, name, turn, by_model=learner.provider_for(store, host) is not None
+        ):
             waits = learner.reason_to_wait(settings, root, candidate)
             yield Learned(
                 id=None,
@@ -98,7 +95,7 @@ def write_cues(store: Store, params: Scoped) -> CuesWritten:
     written = []
     with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
-            for name in [name for name, usage in root.journal.all_usage().items() if usage.cues]:
+            for name in sorted(root.journal.cued()):
                 with root.lock:
                     if (stored := root.find(name)) and not stored.retired:
                         cues = root.journal.with_cues(stored.memory).cues

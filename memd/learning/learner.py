@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 from memd.api.learning import Learned
 from memd.core import limits
 from memd.core.errors import FormatError, InvalidError, RefusedError, StorageError
-from memd.core.learning import Watermark, Yield
+from memd.core.learning import Progress, Yield
+from memd.core.locks import Lock, Rank
 from memd.core.memory import Memory, Scope
 from memd.core.sentences import shorten
 from memd.core.settings import Settings
 from memd.core.stored import Stored
 from memd.core.turns import Turn
-from memd.learning import capture
 from memd.learning.pure.incidents import lesson_by_rule
 from memd.learning.pure.rewording import is_reworded_in, is_said_again
 from memd.learning.pure.statements import Statement, instructions, statements
 from memd.memories import admission, neighbours
 from memd.memories.pure import appraisal
+from memd.models.queue import ENDPOINT, providers
+from memd.recall.turns import search_turns
+from memd.store.captures import conversations_at
+from memd.store.counters import count_drop
 from memd.store.root import Root
 from memd.store.store import Store
 
@@ -27,6 +31,9 @@ _ASKED_CONFIDENCE = 0.9
 _DOUBTFUL_CONFIDENCE = 0.85
 _TURNS_COMPARED = 20
 _UNDOABLE = 20
+
+LOCK = Lock(Rank.LEARNING)
+"""Held from reading a conversation's progress to writing it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,38 +47,31 @@ class Proposal:
 
 
 def learn_backlog(store: Store) -> None:
-    for root_id, name in store.learning.for_rules.entries():
+    """The turns of a project that is out of reach wait for it."""
+    for root_id, name in conversations_at(store.state, "rules"):
         if location := store.roots.location_of(root_id):
             with store.roots.borrow(location) as root:
                 learn(store, root, name)
-        else:
-            store.learning.for_rules.remove(root_id, name)
 
 
 def learn(store: Store, root: Root, name: str) -> None:
-    """Read the turns past the watermark, which moves only once a turn's yield is on disk."""
-    state = store.learning
-    with state.lock:
-        document, settings = root.captures.watermark(name), store.settings()
-        ruled = document.value.ruled
-        turns = root.captures.turns(name, without=ruled)
-        by_model = uses_model(settings, document.value.host)
-        for turn in turns if settings.learn.mode != "off" else ():
-            with document.changing() as watermark:
-                for candidate in candidates_in(root, name, turn, by_model=by_model):
-                    offer(store, root, watermark, candidate)
-                if by_model and (turn.is_correction or any(incident.worked for incident in turn.incidents)):
-                    state.for_model.add(root.location.id, name)
-                watermark.ruled.append(turn.key)
-                store.faults.worked("learning")
-        state.for_rules.remove(root.location.id, name)
-        if root.captures.turns(name, without=[*ruled, *(turn.key for turn in turns)]):
-            state.for_rules.add(root.location.id, name)
+    """A turn moves on only once what it yields is on disk."""
+    with LOCK:
+        for turn in root.captures.turns_at(name, "rules"):
+            settings, progress = store.settings(), root.captures.progress(name).value
+            by_model = provider_for(store, progress.host) is not None
+            for candidate in candidates_in(root, name, turn, by_model=by_model) if settings.learn.mode != "off" else ():
+                offer(store, root, progress, candidate)
+            is_incident = turn.is_correction or any(incident.worked for incident in turn.incidents)
+            with root.captures.progress(name).changing(durable=False) as stored:
+                stored.yields = progress.yields
+                root.captures.advance(name, {turn.key}, "model" if by_model and is_incident else "done")
+            store.faults.worked("learning")
 
 
-def uses_model(settings: Settings, host: str) -> bool:
-    """A host's model sees only that host's conversations, and dsh alone lends one."""
-    return settings.model.provider == "endpoint" or (settings.model.provider == "host" and host == "dsh")
+def provider_for(store: Store, host: str) -> str | None:
+    """A conversation goes only to the user's own endpoint, or to the host in which it was typed."""
+    return next((name for name in providers(store) if name in (ENDPOINT, host)), None)
 
 
 def candidates(turn: Turn, *, by_model: bool) -> Iterator[Proposal]:
@@ -97,7 +97,7 @@ def _given_elsewhere(root: Root, name: str, turn: Turn, given: Statement) -> boo
     own = str(root.captures.path(name))
     return any(
         is_said_again(given.text, other.text)
-        for found in capture.search_turns(root, given.text, _TURNS_COMPARED)
+        for found in search_turns(root, given.text, _TURNS_COMPARED)
         # A whole task that is sent again is a second try, and says nothing of its parts.
         if found.path != own and (found.prompt != turn.prompt or 2 * len(given.text) > len(turn.prompt))
         for other in instructions(found.prompt)
@@ -128,42 +128,42 @@ def reason_to_wait(settings: Settings, root: Root, candidate: Proposal) -> str |
     return "It may be a request to remember." if candidate.requested else "memd inferred it from a conversation."
 
 
-def offer(store: Store, root: Root, watermark: Watermark, candidate: Proposal) -> None:
+def offer(store: Store, root: Root, progress: Progress, candidate: Proposal) -> None:
     """Admit what a conversation in `root` yielded, or count why not."""
     draft = replace(
-        candidate.memory, source="learned", origin=f"{watermark.host} conversation {watermark.session}".strip()
+        candidate.memory, source="learned", origin=f"{progress.host} conversation {progress.session}".strip()
     )
     draft = replace(
         draft, priority=appraisal.priority(draft), confidence=draft.confidence or appraisal.confidence(draft)
     )
     wait = reason_to_wait(store.settings(), root, candidate)
-    with store.conversations.open(watermark.session) as live:
+    with store.conversations.open(progress.session) as live:
         writer = admission.Writer(
-            wait, asked_for=candidate.asked_for, session=watermark.session, echoes=live.state.seen()
+            wait, asked_for=candidate.asked_for, session=progress.session, echoes=live.state.seen()
         )
         quotes = [quote.removesuffix("…").partition("\n")[0] for quote in draft.evidence]
         same_turn = [(name, prompt) for name, prompt in live.agent_saves if any(quote in prompt for quote in quotes)]
     location = root.location if candidate.scope == "project" else store.roots.locate(None, "global")
     with store.roots.borrow(location) as target:
-        if not candidate.requested and len(watermark.yields) >= _MOST_IN_A_CONVERSATION:
-            return store.learning.count_drop("conversation_cap")
+        if not candidate.requested and len(progress.yields) >= _MOST_IN_A_CONVERSATION:
+            return count_drop(store.state, "conversation_cap")
         if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
-            return store.learning.count_drop("saved_by_agent")
+            return count_drop(store.state, "saved_by_agent")
         # Asking for it outright, later, is a change of mind.
         if (wait or not candidate.asked_for) and neighbours.was_rejected(target, draft):
-            return store.learning.count_drop("rejected_before")
+            return count_drop(store.state, "rejected_before")
         try:
-            found = _admitted(store, target, watermark, admission.screened_memory(store, draft), writer)
+            found = _admitted(store, target, progress, admission.screened_memory(store, draft), writer)
         except (InvalidError, RefusedError, FormatError):
-            return store.learning.count_drop("refused")
+            return count_drop(store.state, "refused")
         if found.outcome == "saved" and found.id not in target.decisions.value.last_learned:
             with target.decisions.changing() as decisions:
                 decisions.unannounced.append(found.id)
                 decisions.last_learned = [*decisions.last_learned, found.id][-_UNDOABLE:]
     if not any(
-        earlier.id == found.id and found.outcome in (earlier.outcome, "reinforced") for earlier in watermark.yields
+        earlier.id == found.id and found.outcome in (earlier.outcome, "reinforced") for earlier in progress.yields
     ):
-        watermark.yields.append(found)
+        progress.yields.append(found)
     return None
 
 
@@ -178,13 +178,13 @@ def _says_it(saved: Stored | None, draft: Memory, prompt: str) -> bool:
     )
 
 
-def _admitted(store: Store, root: Root, watermark: Watermark, draft: Memory, writer: admission.Writer) -> Yield:
+def _admitted(store: Store, root: Root, progress: Progress, draft: Memory, writer: admission.Writer) -> Yield:
     duplicate = neighbours.exact_duplicate(root, draft)
-    # This conversation saved it, and a crash came before the watermark moved.
+    # This conversation saved it, and a crash came before that was noted.
     if (
         duplicate
         and duplicate.memory.origin == draft.origin
-        and all(each.id != duplicate.memory.id for each in watermark.yields)
+        and all(each.id != duplicate.memory.id for each in progress.yields)
     ):
         return Yield(id=duplicate.memory.id, scope=root.scope, outcome="saved")
     try:
@@ -198,9 +198,9 @@ def _admitted(store: Store, root: Root, watermark: Watermark, draft: Memory, wri
     return found
 
 
-def yielded(store: Store, root: Root, watermark: Watermark) -> Iterator[Learned]:
+def yielded(store: Store, root: Root, progress: Progress) -> Iterator[Learned]:
     """What has been rejected or purged since is left out."""
-    for found in watermark.yields:
+    for found in progress.yields:
         with store.roots.borrow(
             root.location if found.scope == root.scope else store.roots.locate(None, "global")
         ) as holder:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memd.api.events import EventParams
-from memd.core.errors import StorageError
+from memd.core.errors import GitError, StorageError
 from memd.core.usage import UsageEvent
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.statements import is_correction
@@ -30,7 +30,7 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
 
 
 def _blame(store: Store, params: EventParams, session: str, keys: Sequence[str], how: str) -> None:
-    with store.roots.reading(params.cwd, None, short_wait=True) as roots, suppress(StorageError):
+    with store.roots.reading(params.cwd, None, short_wait=True) as roots, suppress(StorageError, GitError):
         for root in roots:
             names = [name for key in keys if (name := key.removeprefix(f"{root.location.id}/")) != key]
             found = [stored for name in names for stored in root.index.named(name)[:1]]

@@ -19,6 +19,7 @@ from memd.memories.neighbours import Neighbour
 from memd.memories.pure import appraisal
 from memd.recall.personal_cues import add_cues
 from memd.recall.retrieval import current_version
+from memd.store import git
 from memd.store.pure import memory_file
 from memd.store.root import Root
 from memd.store.store import Store
@@ -58,7 +59,7 @@ def write(store: Store, params: WriteParams, agent: Writer | None = None) -> Wri
         draft = replace(draft, confidence=appraisal.confidence(draft))
     location = store.roots.locate(params.cwd, params.scope or ("project" if params.cwd else "global"))
     if params.cwd and location.project and params.branch is None and appraisal.names_this_branch(draft.text):
-        draft = replace(draft, branch=store.git.branch(Path(params.cwd)))
+        draft = replace(draft, branch=git.branch(Path(params.cwd)))
     with store.roots.borrow(location) as root:
         wait = _reason_to_wait(store, root, draft, by_agent=agent is not None)
         if agent and wait and neighbours.was_rejected(root, draft):
@@ -116,7 +117,7 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
         root.parts.locate(root.parts.prefix(shared=shared))[0].check()
         draft = replace(draft, created=draft.created or now, supersedes=_replaced(root, draft))
         if not draft.id:
-            draft = replace(draft, id=memory_text.readable_id(draft.shown_title, store.unique()))
+            draft = replace(draft, id=memory_text.readable_id(draft.shown_title, memory_text.random_suffix()))
         near = neighbours.nearest(root, draft)
         duplicate = neighbours.exact_duplicate(root, draft) or _restated(root, near, draft)
         if duplicate and draft.supersedes and root.is_shared(duplicate) and not shared:
@@ -132,7 +133,7 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
             memory_file.render(draft)  # Raises now what approving would.
             pending = Pending(draft, writer.wait_because, now, shared=shared, expires=not writer.asked_for)
             item = waiting.enqueue(store, root, pending, writer.session)
-            return answer(item.id, root.queue.path(item.id), "queued")
+            return answer(item.id, root.state.path, "queued")
         private = parts.private_among(root, draft.supersedes) if shared else []
         named = replace(draft, supersedes=tuple(old for old in draft.supersedes if old not in private))
         if duplicate:
@@ -142,14 +143,14 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
             if shared:
                 parts.make_own(store, root)
             # First, as an entry with no file is harmless, and a file with no entry looks like someone else's.
-            root.journal.append([UsageEvent(now, "created", draft.id, writer.session, draft.source)])
+            root.journal.note([UsageEvent(now, "created", draft.id, writer.session, draft.source)], durable=True)
             memory_id, path = draft.id, root.add(named, shared=shared)
             for each in near:
                 if each.relation != "distinct" and each.stored.memory.id not in draft.supersedes:
                     waiting.ask_which(root, draft, each.stored.memory, each.relation, now)
         for old in private:
             root.archive(old)
-        root.journal.append([UsageEvent(now, "superseded", old, note=memory_id) for old in draft.supersedes])
+        root.journal.note([UsageEvent(now, "superseded", old, note=memory_id) for old in draft.supersedes])
         return answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if duplicate else "created")
 
 
@@ -215,7 +216,5 @@ def _reinforce(store: Store, root: Root, duplicate: Stored, draft: Memory, write
     if changes:
         root.edit(duplicate, changes)
     if not echo:
-        root.journal.append(
-            [UsageEvent(now, "reinforced", kept.id, writer.session, shorten(wording, limits.ITEM_CHARS))]
-        )
+        root.journal.note([UsageEvent(now, "reinforced", kept.id, writer.session, shorten(wording, limits.ITEM_CHARS))])
     return duplicate

@@ -9,6 +9,7 @@ from memd.api.memories import EditParams, GetParams, Listed, ListParams
 from memd.core.errors import ConflictError, InvalidError, NotFoundError
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
+from memd.memories import vanished
 from memd.memories.admission import given_keys, screened
 from memd.recall.injection import record_use
 from memd.recall.personal_cues import keep_request
@@ -22,6 +23,8 @@ _IDS_SUGGESTED = 3
 
 def unknown(memory_id: str, roots: Sequence[Root] = ()) -> NotFoundError:
     """The start of an id is never taken for it, as tomorrow it may be another's start too."""
+    if any(root.vanished.get(memory_id) for root in roots):
+        return NotFoundError(f"The file of {memory_id!r} has vanished.", f"`memd restore {memory_id}` brings it back.")
     near = [name for root in roots for name in root.index.ids_starting(memory_id, _IDS_SUGGESTED)]
     cure = f"Did you mean {' or '.join(near)}?" if near else "`memd list --state all` shows the ids."
     return NotFoundError(f"There is no memory {memory_id!r} here.", cure)
@@ -91,25 +94,26 @@ def edit(store: Store, params: EditParams) -> MemoryView:
         changes = {name: value for name, value in changes.items() if value != getattr(stored.memory, name)}
         if changes:
             root.edit(stored, {"updated": now} | changes)
-            root.journal.append([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
+            root.journal.note([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
         return view(root, _found(root, params.id))
 
 
 def forget(store: Store, params: ById) -> MemoryView:
     with held(store, params) as (root, stored):
         if root.archive(stored.memory.id):
-            root.journal.append([UsageEvent(store.clock.now(), "forgotten", stored.memory.id)])
+            root.journal.note([UsageEvent(store.clock.now(), "forgotten", stored.memory.id)])
         root.queue.remove(stored.memory.id)
         return view(root, _found(root, params.id))
 
 
 def restore(store: Store, params: ById) -> MemoryView:
+    vanished.put_back(store, params)
     with held(store, params) as (root, stored):
         if stored.archived:
             root.set_archived(stored, archived=False)
         release(root, stored.memory.id)
         root.queue.remove(stored.memory.id)
-        root.journal.append([UsageEvent(store.clock.now(), "restored", stored.memory.id)])
+        root.journal.note([UsageEvent(store.clock.now(), "restored", stored.memory.id)])
         return view(root, _found(root, params.id))
 
 

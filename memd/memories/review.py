@@ -47,15 +47,16 @@ def approve(store: Store, params: ApproveParams) -> Written:
 
 def reject(store: Store, params: ById) -> ReviewItem:
     with _held(store, params) as (root, item):
-        if item.action == "save":
-            neighbours.remember_rejection(root, item.memory)
-        elif item.action == "share":
-            sharing.decline(root, item.memory.id)
-        else:
-            with root.decisions.changing() as decisions:
-                first, second = sorted((item.memory.id, item.other))
-                decisions.settled.append((first, second))
-        root.queue.remove(item.id)
+        with store.state.transaction():
+            if item.action == "save":
+                neighbours.remember_rejection(root, item.memory)
+            elif item.action == "share":
+                sharing.decline(root, item.memory.id)
+            else:
+                with root.decisions.changing() as decisions:
+                    first, second = sorted((item.memory.id, item.other))
+                    decisions.settled.append((first, second))
+            root.queue.remove(item.id)
         return _item(root, item)
 
 

@@ -1,20 +1,17 @@
 """`share`, `unshare` and `share.clean`, and the offers to share that review makes."""
 
-from collections.abc import Iterator
-
 from memd.api.fields import ById
 from memd.api.sharing import Cleaned, CleanParams, Shared, ShareParams, Unshared
 from memd.core.errors import ConflictError, RefusedError
 from memd.core.stored import Pending, Stored
 from memd.memories import manage, parts
-from memd.store.pure.sharing import has_helped, quotes_a_conversation, without_quotations
+from memd.store.in_git import is_in_git
+from memd.store.pure.sharing import CONVERSATIONS_BEFORE_AN_OFFER, has_helped, quotes_a_conversation, without_quotations
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import state_of, view
-from memd.sync import versioning
 
 _MOST_OFFERS = 5
-_PAGE = 500
 _OFFER = "It has helped in several conversations, and only you have it."
 
 
@@ -40,7 +37,7 @@ def unshare(store: Store, params: ById) -> Unshared:
     with manage.held(store, params) as (root, found):
         _require_two_parts(root)
         stored = _copy(root, found, shared=True)
-        in_git = versioning.is_in_git(store, root, stored)
+        in_git = is_in_git(root, stored)
         if root.is_shared(stored):
             parts.make_private(store, root, stored)
         decline(root, stored.memory.id)
@@ -51,7 +48,11 @@ def clean(store: Store, params: CleanParams) -> Cleaned:
     with store.roots.reading(params.cwd, "project") as [root]:
         root.indexer.finish(rebuild=False)
         with root.lock:
-            quoting = [stored for stored in _all_shared(root) if quotes_a_conversation(stored.memory)]
+            quoting = [
+                stored
+                for stored in root.index.walk()
+                if root.is_shared(stored) and quotes_a_conversation(stored.memory)
+            ]
             for stored in quoting:
                 parts.keep_evidence(store, root, stored)
                 root.edit(stored, without_quotations(stored.memory))
@@ -63,8 +64,10 @@ def offer(store: Store, root: Root) -> None:
     if not root.folder.in_repository:
         return
 
+    declined = {*root.decisions.value.kept_private}
+
     def candidate(name: str) -> Stored | None:
-        due = name not in root.decisions.value.kept_private and has_helped(root.journal.usage(name))
+        due = name not in declined and has_helped(root.journal.usage(name))
         held = root.index.named(name)[:1] if due else []
         return next((each for each in held if not root.is_shared(each) and state_of(root, each) == "active"), None)
 
@@ -72,7 +75,7 @@ def offer(store: Store, root: Root) -> None:
         offered = {item.memory.id: item for item in root.queue.items() if item.action == "share"}
         for name in [name for name in offered if not candidate(name)]:
             root.queue.remove(offered.pop(name).id)
-        for name in sorted(root.journal.used - offered.keys()):
+        for name in sorted(root.journal.used_in(CONVERSATIONS_BEFORE_AN_OFFER) - offered.keys()):
             if len(offered) < _MOST_OFFERS and (stored := candidate(name)):
                 offered[name] = _offer(store, stored)
                 root.queue.put(offered[name])
@@ -99,10 +102,3 @@ def _copy(root: Root, found: Stored, *, shared: bool) -> Stored:
     """After a move that was cut short both parts hold the memory, and the one to move is in this part."""
     copies = (copy for copy in root.index.named(found.memory.id) if copy.archived == found.archived)
     return next((copy for copy in copies if root.is_shared(copy) == shared), found)
-
-
-def _all_shared(root: Root) -> Iterator[Stored]:
-    last = 0
-    while page := root.index.after(last, _PAGE):
-        last = max(page)
-        yield from filter(root.is_shared, page.values())

@@ -51,10 +51,7 @@ def _matching(store: Store, root: Root, query: str | None) -> Iterator[Stored]:
         hits = ranked(store, [root], Query([query[: limits.TEXT_CHARS]], limits.RESULTS))
         yield from (hit.stored for hit in hits if hit.score.value >= store.settings().recall.min_score)
         return
-    last = 0
-    while page := root.index.after(last, _PAGE):
-        last = max(page)
-        yield from (stored for stored in page.values() if not stored.retired)
+    yield from (stored for stored in root.index.walk() if not stored.retired)
 
 
 def consolidate(store: Store, params: Scoped) -> Consolidated:

@@ -7,6 +7,7 @@ from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.memories import neighbours
 from memd.memories.pure.relations import Relation
+from memd.store.counters import count_drop
 from memd.store.pure.usage import GAIN
 from memd.store.root import Root
 from memd.store.store import Store
@@ -45,12 +46,12 @@ def ranked(root: Root) -> list[Pending]:
 
 
 def trim(store: Store, root: Root) -> None:
-    settings, now = store.settings().learn, store.clock.now()
+    settings, now = store.settings().learn, store.settled_now()
     with root.lock:
         for position, item in enumerate(filter(_is_learned, ranked(root))):
             if position >= settings.queue_size or now - item.queued > timedelta(days=settings.queue_days):
                 root.queue.remove(item.id)
-                store.learning.count_drop("queue_full" if position >= settings.queue_size else "queue_expired")
+                count_drop(store.state, "queue_full" if position >= settings.queue_size else "queue_expired")
         for item in root.queue.items():
             if item.other and not (root.is_live(item.memory.id) and root.is_live(item.other)):
                 root.queue.remove(item.id)

@@ -1,8 +1,7 @@
 """The evaluation gate: its verdict, its baseline, and the tasks behind both."""
 
 from dataclasses import asdict
-from datetime import datetime, timedelta
-from pathlib import Path
+from datetime import timedelta
 
 from memd.api.gate import (
     BaselineView,
@@ -20,27 +19,21 @@ from memd.core.errors import FormatError, RefusedError
 from memd.core.tasks import Baseline, Figures, Task
 from memd.metrics.pure.baseline_file import BASELINE_FILE, manual_tasks
 from memd.metrics.pure.regression import after_baseline, compare, figures_of, flags_of, verdict_of
-from memd.metrics.tasks import add_baseline, expire_tasks, latest_baseline, tasks_since
+from memd.metrics.tasks import add_baseline, latest_baseline, tasks_since
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
 from memd.text.secrets import mask
 
-# Longer than the longest window.
-_KEPT = timedelta(days=400)
-
 
 def gate_of(store: Store, root: Root) -> Gate:
     settings, now = store.settings().gate, store.clock.now()
-    try:
-        baseline, unreadable = latest_baseline(root.state), ""
-    except FormatError as error:
-        baseline, unreadable = None, str(error)
+    baseline = latest_baseline(store.state, root.location.id)
     window = figures_of(after_baseline(_recent(store, root), baseline))
     verdict, reason = verdict_of(window, baseline, settings, now)
     compared = compare(window, baseline.figures if baseline else Figures(), settings)
     return Gate(
         verdict=verdict,
-        reason=unreadable or reason,
+        reason=reason,
         window_days=settings.window_days,
         tasks=window.tasks,
         min_tasks=settings.min_tasks,
@@ -56,7 +49,7 @@ def freeze(store: Store, params: FreezeParams) -> Gate:
                 f"No task was recorded here in the last {store.settings().gate.window_days} days.",
                 "Work with an agent here first, then freeze.",
             )
-        add_baseline(root.state, Baseline(store.clock.now(), mask(params.reason), figures_of(tasks)))
+        add_baseline(store.state, root.location.id, Baseline(store.clock.now(), mask(params.reason), figures_of(tasks)))
         return gate_of(store, root)
 
 
@@ -88,17 +81,14 @@ def list_tasks(store: Store, params: TasksParams) -> Tasks:
     return Tasks(tasks=[TaskView(**asdict(task)) for task in tasks[-params.limit :]], total=len(tasks))
 
 
-def expire(state_folder: Path, now: datetime) -> None:
-    """Baselines stay: they hold their own figures, and only a person makes one."""
-    expire_tasks(state_folder, now - _KEPT)
-
-
 def _location(store: Store, params: OneRoot) -> RootLocation:
     return store.roots.locations(params.cwd, params.scope)[0]
 
 
 def _recent(store: Store, root: Root, days: int | None = None) -> list[Task]:
-    return tasks_since(root.state, store.clock.now() - timedelta(days=days or store.settings().gate.window_days))
+    return tasks_since(
+        store.state, root.location.id, store.clock.now() - timedelta(days=days or store.settings().gate.window_days)
+    )
 
 
 def _baseline_view(store: Store, baseline: Baseline) -> BaselineView:

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 
 from memd.api.events import EventParams
-from memd.core.errors import MemdError
+from memd.core.errors import GitError, MemdError
 from memd.core.tasks import Task, TaskMetrics
 from memd.core.turns import HostTurn, Step
 from memd.learning.pure.statements import is_correction
 from memd.metrics.pure import task_metrics
 from memd.metrics.pure.task_metrics import digest
-from memd.metrics.tasks import load_metrics, save_metrics
+from memd.metrics.tasks import save_metrics, tasks_of
 from memd.store.conversations import OpenConversation
 from memd.store.store import Store
 from memd.text.prompts import own_words
@@ -43,22 +42,19 @@ def _record(
     """A full disk is a fault, and no reason to fail the host's event."""
     task_id = digest(session)
     try:
-        state = live.task_folder or _state_folder(store, cwd)
-        before = live.metrics or load_metrics(state, task_id) or TaskMetrics(Task(task_id, at, at))
+        root_id = live.task_root or store.roots.locations(cwd, None)[0].id
+        before = live.metrics or tasks_of(store.state, root_id).get(task_id) or TaskMetrics(Task(task_id, at, at))
         after = change(before)
         if not after.turn and not after.task.turns:
             return
-        live.task_folder, live.metrics = state, after
+        live.task_root, live.metrics = root_id, after
         if _counts(after) != _counts(before):
-            save_metrics(state, after)
+            save_metrics(store.state, root_id, after)
             store.faults.report("tasks", None)
-    except (MemdError, OSError) as error:
+    except GitError:
+        pass  # That is a fault of its own.
+    except MemdError as error:
         store.faults.report("tasks", error)
-
-
-def _state_folder(store: Store, cwd: str | None) -> Path:
-    with store.roots.borrow(store.roots.locations(cwd, None)[0], wait=0) as root:
-        return root.state
 
 
 def _counts(metrics: TaskMetrics) -> object:

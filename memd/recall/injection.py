@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 from memd.core import limits
-from memd.core.errors import StorageError
 from memd.core.memory import Detail, Memory
 from memd.core.usage import UsageEvent
 from memd.hosts.table import loaded_file
@@ -41,7 +40,7 @@ class RecallContext:
 
     @cached_property
     def branch(self) -> str:
-        return self.store.git.branch(Path(self.cwd)) if self.cwd else ""
+        return self.store.roots.branch(self.cwd)
 
     @cached_property
     def checkouts(self) -> list[Path]:
@@ -113,8 +112,8 @@ def fit(
 def record_use(store: Store, hits: Sequence[Hit], how: str, session: str) -> None:
     now = store.clock.now()
     for root in {hit.root for hit in hits}:
-        _record(
-            store, root, [UsageEvent(now, how, hit.stored.memory.id, mask(session)) for hit in hits if hit.root is root]
+        root.journal.note(
+            [UsageEvent(now, how, hit.stored.memory.id, mask(session)) for hit in hits if hit.root is root]
         )
 
 
@@ -124,15 +123,6 @@ def record_prompt(store: Store, roots: Sequence[Root], session: str, tokens: int
     store.faults.worked("recall")
     for root in roots:
         if root is roots[0]:
-            _record(store, root, [UsageEvent(now, "prompt", "", session, str(tokens))])
-        elif now.date() not in root.journal.days:
-            _record(store, root, [UsageEvent(now, "day", "")])
-
-
-def _record(store: Store, root: Root, entries: Sequence[UsageEvent]) -> None:
-    """A full disk costs the count, not the answer."""
-    try:
-        root.journal.append(entries, durable=False)
-        store.faults.report("journal", None, str(root.state))
-    except StorageError as error:
-        store.faults.report("journal", error, str(root.state))
+            root.journal.note([UsageEvent(now, "prompt", "", session, str(tokens))])
+        elif now.date() not in root.journal.used_days:
+            root.journal.note([UsageEvent(now, "day", "")])

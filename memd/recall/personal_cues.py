@@ -1,12 +1,13 @@
 """Cues that are kept in a person's state: from a model, or from the request for which a memory proved useful."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from memd.core.usage import UsageEvent
-from memd.learning.capture import is_wanted_in
 from memd.recall.retrieval import Hit
-from memd.store.root import Request, Root
+from memd.store.capture_switch import capturing_root
+from memd.store.root import Root
 from memd.store.store import Store
 from memd.text.prompts import keepable
 from memd.text.secrets import mask
@@ -14,6 +15,20 @@ from memd.text.secrets import mask
 _LONGEST_CUE = 200
 _REQUESTS_KEPT = 256
 _REQUEST_LIFE = timedelta(hours=2)
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    wording: str
+    session: str | None
+    searched: bool
+    at: datetime
+
+
+@dataclass(slots=True)
+class _Requests:
+    latest: dict[str, _Request] = field(default_factory=dict)
+    """By the memory that each found."""
 
 
 def add_cues(store: Store, root: Root, cues: dict[str, tuple[str, ...]]) -> None:
@@ -31,22 +46,22 @@ def note_request(
     store: Store, hits: Sequence[Hit], wording: str, session: str | None, cwd: str | None, *, searched: bool
 ) -> None:
     """A long prompt would make a cue that matches anything."""
-    if not hits or len(wording) > _LONGEST_CUE or not store.settings().capture.enabled:
+    if not hits or len(wording) > _LONGEST_CUE:
         return
-    if is_wanted_in(store, store.roots.locations(cwd, None)[0], cwd):
-        request = Request(wording, session, searched, store.clock.now())
+    if capturing_root(store, cwd):
+        request = _Request(wording, session, searched, store.clock.now())
         for hit in hits:
-            requests = hit.root.requests
+            requests = hit.root.scratch(_Requests).latest
             requests[hit.stored.memory.id] = request
             for oldest in list(requests)[:-_REQUESTS_KEPT]:
                 requests.pop(oldest, None)
 
 
 def keep_request(store: Store, root: Root, memory_id: str, session: str | None, *, only_searched: bool) -> None:
-    request = root.requests.get(memory_id)
+    request = root.scratch(_Requests).latest.get(memory_id)
     if not request or store.clock.now() - request.at > _REQUEST_LIFE or (only_searched and not request.searched):
         return
     if not session or request.session in (None, session):
-        root.requests.pop(memory_id, None)
+        root.scratch(_Requests).latest.pop(memory_id, None)
         if cue := " ".join(keepable(request.wording, _LONGEST_CUE).split()):
             add_cues(store, root, {memory_id: (cue,)})

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from memd.api.memories import Candidate, Found, Recalled, RecallParams, SearchParams, Verdict
 from memd.core import limits
 from memd.core.conversation import Conversation
-from memd.learning.capture import search_turns
 from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_prompt, record_use
 from memd.recall.personal_cues import note_request
 from memd.recall.pure import ranking
-from memd.recall.retrieval import Hit, Query, ranked
+from memd.recall.retrieval import Cosines, Hit, Query, ranked
+from memd.recall.semantic import Semantic
+from memd.recall.turns import search_turns
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import conflicts_of, state_of, view
 from memd.text import frames
-from memd.text.meaning import Vector
 from memd.text.private_text import without_private
 from memd.text.prompts import is_acknowledgement, own_words
 from memd.text.queries import prompt_parts
@@ -39,12 +39,12 @@ class GatedHits:
         return [hit for hit, verdict in zip(self.hits, self.verdicts, strict=True) if verdict == "passed"]
 
 
-def search(store: Store, params: SearchParams) -> Found:
+def search(store: Store, semantic: Semantic, params: SearchParams) -> Found:
     with store.roots.reading(params.cwd, params.scope) as roots:
         parts = prompt_parts(params.query)
         query = Query(parts, params.limit + _SPARE_CANDIDATES, None, ranking.SEMANTIC_WEIGHT_RANKED, params.include)
-        vector = _vector(store, params, query, roots)
-        hits = ranked(store, roots, replace(query, vector=vector))[: params.limit]
+        cosines = embedded(store, semantic, roots, query) if params.semantic else None
+        hits = ranked(store, roots, replace(query, cosines=cosines))[: params.limit]
         note_request(store, hits, params.query, params.session, params.cwd, searched=True)
         memories = [view(hit.root, hit.stored, params.detail, hit.score.value) for hit in hits]
         turns = [
@@ -54,30 +54,35 @@ def search(store: Store, params: SearchParams) -> Found:
             for turn in search_turns(root, parts[0], params.limit)
         ]
         turns = sorted(turns, key=lambda turn: -turn.score)[: params.limit]
-        return Found(memories=memories, turns=turns, semantic=vector is not None)
+        return Found(memories=memories, turns=turns, semantic=cosines is not None)
 
 
-def recall(store: Store, params: RecallParams) -> Recalled:
-    conversation = store.conversations.open(params.session) if params.session else nullcontext()
-    with conversation as live, store.roots.reading(params.cwd, params.scope, short_wait=True) as roots:
-        gated = relevant(RecallContext(store, roots, params.cwd), params.query, params)
-        recalled = deliver(store, gated, live.state if live else None, params)
-        if live:
-            record_prompt(store, roots, live.state.session, recalled.tokens)
-            note_request(store, gated.passed(), params.query, params.session, params.cwd, searched=False)
+def recall(store: Store, semantic: Semantic, params: RecallParams) -> Recalled:
+    with store.roots.reading(params.cwd, params.scope, short_wait=True) as roots:
+        query = query_for(store, params.query, params.limit)
+        if query and params.semantic:
+            query = replace(query, cosines=embedded(store, semantic, roots, query))
+        gated = relevant(RecallContext(store, roots, params.cwd), query)
+        with store.conversations.open(params.session) if params.session else nullcontext() as live:
+            recalled = deliver(store, gated, live.state if live else None, params)
+            if live:
+                record_prompt(store, roots, live.state.session, recalled.tokens)
+                note_request(store, gated.passed(), params.query, params.session, params.cwd, searched=False)
         return recalled
 
 
-def relevant(context: RecallContext, prompt: str, params: RecallParams = _DEFAULTS) -> GatedHits:
-    store, request = context.store, own_words(prompt)
-    if is_acknowledgement(request):
+def query_for(store: Store, prompt: str, limit: int | None = None) -> Query | None:
+    """None for a prompt that asks for nothing, such as "ok"."""
+    if is_acknowledgement(request := own_words(prompt)):
+        return None
+    return Query(prompt_parts(without_private(request)), (limit or store.settings().recall.limit) + _SPARE_CANDIDATES)
+
+
+def relevant(context: RecallContext, query: Query | None) -> GatedHits:
+    if not query:
         return GatedHits()
-    query = Query(
-        prompt_parts(without_private(request)), (params.limit or store.settings().recall.limit) + _SPARE_CANDIDATES
-    )
-    vector = _vector(store, params, query, context.roots)
-    hits = ranked(store, context.roots, replace(query, vector=vector))
-    return with_conflicts(context, GatedHits(hits, judge(context, hits), vector is not None))
+    hits = ranked(context.store, context.roots, query)
+    return with_conflicts(context, GatedHits(hits, judge(context, hits), query.cosines is not None))
 
 
 def with_conflicts(context: RecallContext, gated: GatedHits) -> GatedHits:
@@ -151,15 +156,16 @@ def deliver(
     )
 
 
-def _vector(store: Store, params: RecallParams | SearchParams, query: Query, roots: Sequence[Root]) -> Vector | None:
+def embedded(store: Store, semantic: Semantic, roots: Sequence[Root], query: Query) -> Cosines | None:
+    """It may call a model, so hold no lock."""
     settings = store.settings()
-    if not params.semantic or settings.semantic.provider == "off":
+    if settings.semantic.provider == "off":
         return None
     if enough := settings.semantic.only_below_hits:
-        lexical = ranking.apply_threshold([hit.score for hit in ranked(store, roots, query)], settings.recall.min_score)
-        if lexical.count("passed") >= enough:
+        scores = [hit.score for hit in ranked(store, roots, query)]
+        if ranking.apply_threshold(scores, settings.recall.min_score).count("passed") >= enough:
             return None
-    return store.semantic.query_vector(query.parts)
+    return semantic.embed_query(query.parts)
 
 
 def _candidate(hit: Hit, verdict: Verdict) -> Candidate:

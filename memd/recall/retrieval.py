@@ -1,7 +1,7 @@
 """Finding and ranking the memories that match a text, across the roots of a request."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,8 +12,10 @@ from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import confidence_of, priority_of, state_of
 from memd.text.bm25 import ONE_OCCURRENCE, Corpus, query_weights
-from memd.text.meaning import Vector
 from memd.text.vocabulary import enriched_terms
+
+Cosines = Callable[[Root, Sequence[int]], dict[int, float]]
+"""How near a query's meaning is to these rows of a root, and to the nearest others."""
 
 _LONGEST_SUCCESSION = 32
 
@@ -30,7 +32,7 @@ class Query:
     parts: Sequence[str]
     """Scored apart; the best counts."""
     limit: int
-    vector: Vector | None = None
+    cosines: Cosines | None = None
     semantic_weight: float = ranking.SEMANTIC_WEIGHT_GATED
     include: Sequence[str] = ()
 
@@ -54,7 +56,7 @@ def ranked(store: Store, roots: Sequence[Root], query: Query) -> list[Hit]:
     now = store.clock.now()
     hits: dict[tuple[str, str], Hit] = {}
     for root in roots:
-        for stored, lexical, cosine in _matches(store, root, query, weights, corpus):
+        for stored, lexical, cosine in _matches(root, query, weights, corpus):
             wanted = stored.archived or "superseded" in query.include
             for found in filter(None, (stored if wanted else None, current_version(root, stored))):
                 score = ranking.score(lexical, cosine, query.semantic_weight, _boosts(root, found, stored, now))
@@ -75,12 +77,12 @@ def current_version(root: Root, stored: Stored) -> Stored | None:
 
 
 def _matches(
-    store: Store, root: Root, query: Query, weights: list[dict[str, float]], corpus: Corpus
+    root: Root, query: Query, weights: list[dict[str, float]], corpus: Corpus
 ) -> list[tuple[Stored, float, float | None]]:
     """The best few by match alone, so that only those are loaded."""
     lexical = root.index.match(weights, corpus, archived="archived" in query.include)
-    rows = lexical.best(query.limit if query.vector is None else 2 * query.limit)
-    cosines = {} if query.vector is None else store.semantic.cosines(root, query.vector, rows)
+    rows = lexical.best(2 * query.limit if query.cosines else query.limit)
+    cosines = query.cosines(root, rows) if query.cosines else {}
 
     def match(row: int) -> float:
         return ranking.score(lexical.of(row), cosines.get(row), query.semantic_weight, {}).match

@@ -2,23 +2,26 @@
 leaves recall lexical."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
 from memd.core.errors import MemdError, ModelError
-from memd.core.memory import Memory
-from memd.core.protocols import Clock, Embedder
-from memd.core.settings import SemanticSettings, Settings
+from memd.core.locks import expect_no_lock
+from memd.core.protocols import Embedder
+from memd.core.settings import SemanticSettings
 from memd.models.deadline import within
+from memd.models.local_model import LocalModel
+from memd.models.openai_api import EndpointEmbedder
+from memd.recall.retrieval import Cosines
+from memd.store import counters
 from memd.store.database import DamagedError
-from memd.store.faults import Faults
 from memd.store.root import Root
-from memd.store.spend import Spend
+from memd.store.store import Store
 from memd.store.vectors import BinaryIndex, VectorCache, indexed_content, vector_files
 from memd.text import meaning
 from memd.text.meaning import Vector
@@ -27,6 +30,9 @@ from memd.text.secrets import mask
 from memd.text.tokens import count_tokens
 
 _CENTRE = "centre"
+_PURPOSE = "embeddings"
+# For a batch in the background. A query has its own, shorter deadline.
+_ENDPOINT_SECONDS = 30
 _ROWS_READ = 250
 _TEXTS_IN_A_CALL = 32
 _BINARY_CANDIDATES = 200
@@ -41,38 +47,31 @@ class _Model:
     cache: VectorCache
     centre: Vector | None = None
     failed: datetime | None = None
-    filling: threading.Lock = field(default_factory=threading.Lock)
+    turn: threading.Semaphore = field(default_factory=threading.Semaphore)
+    """Those who fill take turns, or they would pay for the same texts twice. No query waits for it."""
 
 
 class Semantic:
-    def __init__(
-        self,
-        folder: Path,
-        settings: Callable[[], Settings],
-        make_embedder: Callable[[SemanticSettings], Embedder],
-        clock: Clock,
-        faults: Faults,
-        spend: Spend,
-    ) -> None:
-        self._folder = folder
-        self._settings = settings
-        self._make_embedder = make_embedder
-        self._clock = clock
-        self._faults = faults
-        self._spend = spend
+    def __init__(self, store: Store) -> None:
+        self._folder = store.home.index
+        self._settings = store.settings
+        self._clock = store.clock
+        self._faults = store.faults
+        self._state = store.state
         self._lock = threading.Lock()
         self._model: _Model | None = None
 
-    def query_vector(self, parts: Sequence[str]) -> Vector | None:
+    def embed_query(self, parts: Sequence[str]) -> Cosines | None:
         """None when it is off, not warmed up yet, or failing."""
         with self._guarded():
             model = self._current()
             if model and model.centre is not None and not self._is_paused(model) and parts[0].strip():
                 texts = [mask(without_private(part))[: meaning.TEXT_CHARS] for part in parts]
-                return meaning.query_vector(self._embed(model, texts, model.settings.timeout), model.centre)
+                vector = meaning.query_vector(self._embed(model, texts, model.settings.timeout), model.centre)
+                return partial(self._cosines, vector)
         return None
 
-    def cosines(self, root: Root, query: Vector, rows: Sequence[int]) -> dict[int, float]:
+    def _cosines(self, query: Vector, root: Root, rows: Sequence[int]) -> dict[int, float]:
         """For these rows and for the nearest others. A row with no vector yet is absent."""
         with self._guarded():
             if model := self._model:
@@ -90,7 +89,7 @@ class Semantic:
         """Embed one batch of what the root lacks. True if there may be more. `insist` ignores a pause."""
         with self._guarded():
             if (model := self._current()) and (insist or not self._is_paused(model)):
-                with model.filling:
+                with model.turn:
                     return self._fill(model, root)
         return False
 
@@ -103,19 +102,17 @@ class Semantic:
                 )
         return None
 
-    def erase(self, memory: Memory) -> None:
-        for path in vector_files(self._folder):
-            with closing((cache := VectorCache(path)).database), suppress(DamagedError):
-                cache.erase(meaning.content_key(meaning.memory_texts(memory)))
-
     def expire(self, before: datetime) -> None:
         """Drop the vectors of texts that no index holds any more, and the files of models no longer used."""
         with self._guarded():
             model = self._current()
             for path in vector_files(self._folder):
                 if model and path == model.cache.database.path:
-                    with model.filling:
-                        model.cache.keep_only({_CENTRE, *indexed_content(self._folder)})
+                    if model.turn.acquire(blocking=False):
+                        try:
+                            model.cache.keep_only({_CENTRE, *indexed_content(self._folder)})
+                        finally:
+                            model.turn.release()
                     path.touch()
                 elif path.stat().st_mtime < before.timestamp():
                     for file in path.parent.glob(f"{path.name}*"):
@@ -162,17 +159,20 @@ class Semantic:
         model.centre = centre
 
     def _embed(self, model: _Model, texts: Sequence[str], seconds: float | None, *, warming: bool = False) -> Vector:
-        if model.settings.provider == "endpoint":
-            cap, tokens = model.settings.daily_tokens, sum(map(count_tokens, texts))
-            if not self._spend.charge(self._clock.now().date(), "embeddings", tokens, cap):
-                raise ModelError(
-                    f"Today's {cap:,} tokens for embeddings are spent.", "Wait, or raise semantic.daily_tokens."
-                )
+        expect_no_lock()
+        today, cap = self._clock.now().date(), model.settings.daily_tokens
+        tokens = sum(map(count_tokens, texts)) if model.settings.provider == "endpoint" else 0
+        if tokens and counters.spent(self._state, today).get(_PURPOSE, 0) + tokens > cap:
+            raise ModelError(
+                f"Today's {cap:,} tokens for embeddings are spent.", "Wait, or raise semantic.daily_tokens."
+            )
         vectors = (
             model.embedder.embed(texts)
             if seconds is None
             else within(seconds, "semantic.timeout", lambda: model.embedder.embed(texts))
         )
+        if tokens:
+            counters.charge(self._state, today, _PURPOSE, tokens)
         if not warming and model.centre is not None and vectors[0].shape != model.centre.shape:
             raise ModelError("The service's vectors changed their size.", "memd embeds everything again by itself.")
         model.failed = None
@@ -189,7 +189,11 @@ class Semantic:
             if settings.provider == "off":
                 self._faults.report("semantic", None)
             elif not self._model:
-                embedder = self._make_embedder(settings)
+                embedder = (
+                    LocalModel(settings.local_model)
+                    if settings.provider == "local"
+                    else EndpointEmbedder(settings, _ENDPOINT_SECONDS)
+                )
                 self._model = _Model(settings, embedder, VectorCache.of_model(self._folder, embedder.name))
             return self._model
 
@@ -202,7 +206,7 @@ class Semantic:
         try:
             yield
         except DamagedError as damage:
-            if damage.path.parent == self._folder:
+            if damage.path.parent != self._folder / "vectors":
                 raise
             if model is self._model and model:
                 model.cache.database.reset()

@@ -1,18 +1,23 @@
 """`event`: what each moment of a conversation brings."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from memd.api.events import AutoRecall, AutoRecallParams, EventParams, Injection
 from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.core.errors import InvalidError, StorageError
 from memd.learning import capture, outcomes
+from memd.metrics.recording import record_event
 from memd.recall import actions, prompts, start_block
 from memd.recall.injection import RecallContext, record_prompt
 from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
+from memd.recall.retrieval import Query
+from memd.recall.semantic import Semantic
 from memd.session.notices import notices
 from memd.skills.suggestions import confirm_offer
+from memd.store import counters
 from memd.store.store import Store
 from memd.store.views import view
 from memd.text.frames import FOR_ACTION
@@ -24,12 +29,13 @@ _REPLIES_KEPT = 16
 _TEXT_CHARS = 32_000
 
 
-def event(store: Store, params: EventParams, room: int = limits.INJECTION_BYTES) -> Injection:
+def event(store: Store, semantic: Semantic, params: EventParams, room: int = limits.INJECTION_BYTES) -> Injection:
     chars = max(_TEXT_CHARS, capture.prompt_chars(params.text or "") if params.type == "prompt" else 0)
     texts = {"text": clipped(params.text or "", chars), "output": clipped(params.output or "", _TEXT_CHARS)}
     params = params.model_copy(update=texts)
     if params.host:
-        store.contacts.heard(params.host, store.clock.now())
+        counters.heard(store.state, params.host, store.clock.now())
+    query = _query(store, semantic, params)
     with store.conversations.open(params.session, params.subagent) as live:
         key = f"{params.type}:{params.id}"
         # The first answer may have been lost on its way, so a repeat gets the same one.
@@ -37,9 +43,10 @@ def event(store: Store, params: EventParams, room: int = limits.INJECTION_BYTES)
             return earlier
         live.state.host = params.host or live.state.host
         outcomes.observe(store, live, params)
+        record_event(store, live, params)
         capture.observe(store, live, params)
         before = set(live.state.shown)
-        reply = _answer(store, live.state, params, room)
+        reply = _answer(store, live.state, params, query, room)
         recalled = live.state.shown.keys() - before - live.state.pinned.keys()
         live.state.shown_in_turn |= dict.fromkeys(recalled, len(live.steps))
         if params.id:
@@ -49,7 +56,19 @@ def event(store: Store, params: EventParams, room: int = limits.INJECTION_BYTES)
         return reply
 
 
-def _answer(store: Store, conversation: Conversation, params: EventParams, room: int) -> Injection:
+def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | None:
+    """Before the conversation is locked, as embedding the prompt calls a model."""
+    query = prompts.query_for(store, params.text or "") if params.type == "prompt" else None
+    if not query or store.settings().semantic.provider == "off":
+        return query
+    with store.conversations.open(params.session, params.subagent) as live:
+        if f"prompt:{params.id}" in live.replies or not _recalls(store, live.state, params):
+            return query
+    with store.roots.reading(params.cwd, None, short_wait=True) as roots:
+        return replace(query, cosines=prompts.embedded(store, semantic, roots, query))
+
+
+def _answer(store: Store, conversation: Conversation, params: EventParams, query: Query | None, room: int) -> Injection:
     if params.type == "compact":
         # Hosts keep or fetch the start block again, and drop all else that was injected.
         conversation.shown = {}
@@ -57,16 +76,16 @@ def _answer(store: Store, conversation: Conversation, params: EventParams, room:
     if params.type == "turn_end" and not params.subagent:
         # The turn's end shows that a suggestion in its prompt reached the agent.
         with store.roots.all_open() as opened, suppress(StorageError):
-            confirm_offer([root for root in opened if root.offered and root.offered.in_prompt], conversation.session)
+            confirm_offer(opened, conversation.session)
     if params.type not in ("session_start", "prompt") and not _is_action(store, params):
         return NOTHING
     with store.roots.reading(params.cwd, None, short_wait=True) as roots:
         context = RecallContext(store, roots, params.cwd, conversation.host)
         if params.type == "prompt":
-            return _prompt(context, conversation, params, room)
+            return _prompt(context, conversation, params, query, room)
         if params.type != "session_start":
             gated = (
-                actions.for_action(context, params) if _recalls(context, conversation, params) else prompts.GatedHits()
+                actions.for_action(context, params) if _recalls(store, conversation, params) else prompts.GatedHits()
             )
             recalled = prompts.deliver(store, gated, conversation, room=room, heading=FOR_ACTION)
             return Injection(context=recalled.context, memories=recalled.memories)
@@ -81,7 +100,9 @@ def _is_action(store: Store, params: EventParams) -> bool:
     return acts and store.settings().recall.on_action
 
 
-def _prompt(context: RecallContext, conversation: Conversation, params: EventParams, room: int) -> Injection:
+def _prompt(
+    context: RecallContext, conversation: Conversation, params: EventParams, query: Query | None, room: int
+) -> Injection:
     prompt = own_words(params.text or "")
     if (wanted := switch_request(prompt)) is not None:
         conversation.auto_recall = wanted
@@ -90,7 +111,7 @@ def _prompt(context: RecallContext, conversation: Conversation, params: EventPar
     announced, news = start_block.news(context, conversation, room // 2)
     if not params.subagent and not is_acknowledgement(prompt):
         news = "\n".join(filter(None, [news, notices(context, conversation, cards=params.cards)]))
-    passed = prompts.relevant(context, prompt) if _recalls(context, conversation, params) else prompts.GatedHits()
+    passed = prompts.relevant(context, query if _recalls(context.store, conversation, params) else None)
     recalled = prompts.deliver(context.store, passed, conversation, room=room - len(news.encode()) - 1)
     record_prompt(context.store, context.roots, conversation.session, recalled.tokens)
     note_request(context.store, passed.passed(), prompt, params.session, params.cwd, searched=False)
@@ -100,13 +121,12 @@ def _prompt(context: RecallContext, conversation: Conversation, params: EventPar
     )
 
 
-def _recalls(context: RecallContext, conversation: Conversation, params: EventParams) -> bool:
-    store = context.store
+def _recalls(store: Store, conversation: Conversation, params: EventParams) -> bool:
     if params.subagent:
         with store.conversations.open(params.session) as parent:
             if not parent.state.auto_recall:
                 return False
-    projects = [store.roots.registry.get(root.location.id) for root in context.roots if root.scope == "project"]
+    projects = [store.roots.registry.get(each.id) for each in store.roots.reachable(params.cwd) if each.project]
     return store.settings().recall.auto and conversation.auto_recall and all(p.auto_recall for p in projects)
 
 

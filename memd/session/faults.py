@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from memd.core.errors import FormatError
 from memd.core.stored import Fault
-from memd.learning import model_desk
+from memd.models import queue
 from memd.store.root import Root
 from memd.store.store import Store
 
@@ -14,7 +14,7 @@ _FILES_NAMED = 100
 
 def active_faults(store: Store, roots: Sequence[Root]) -> list[Fault]:
     # Reading the settings, and this check, raise or clear their own faults.
-    model_desk.check(store)
+    queue.check(store)
     return [*store.faults.active(), *(fault for root in roots for fault in _of_root(root, store.clock.now()))]
 
 
@@ -41,5 +41,3 @@ def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
             since(file),
             str(root.parts.path(file)),
         )
-    for item in filter(lambda path: path.exists(), root.queue.unreadable):
-        yield Fault("state", "A waiting memory cannot be read.", "Delete the file.", now, str(item))

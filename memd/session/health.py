@@ -1,17 +1,21 @@
-"""`stats` and status.md: counts, use, the state of each part, and standing faults."""
+"""`stats` and status.md: counts, use, the state of each part, and active faults."""
 
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import timedelta
 
-from memd.api.admin import Counts, FaultView, InjectionView, PartState, Progress, RootView, Stats
+from memd import __version__
+from memd.api.admin import Counts, DaemonView, FaultView, InjectionView, PartState, Progress, RootView, Stats
 from memd.api.fields import Located
 from memd.core.errors import StorageError
 from memd.core.stored import Fault
 from memd.metrics.gate import gate_of
+from memd.recall.semantic import Semantic
 from memd.session.faults import active_faults
 from memd.session.pure.status import status_page
+from memd.store import counters
 from memd.store.files import write_atomically
 from memd.store.root import Root
 from memd.store.roots import SHORT_WAIT_SECONDS
@@ -23,7 +27,7 @@ _WINDOW_DAYS = 30
 _RECENTLY = timedelta(days=1)
 # Each part with the kinds of fault that break it.
 _PARTS = {
-    "recall": ("journal", "conversations"),
+    "recall": ("journal", "conversations", "git"),
     "index": ("index", "watcher", "root", "unreadable", "duplicate_id"),
     "semantic": ("semantic", "embedding"),
     "capture": ("capture", "tasks"),
@@ -33,27 +37,32 @@ _PARTS = {
 }
 
 
-def stats(store: Store, params: Located) -> Stats:
+def stats(store: Store, semantic: Semantic, params: Located) -> Stats:
+    store.roots.recheck_git()
     with ExitStack() as stack:
-        locations = store.roots.locations(params.cwd, None)
+        locations = store.roots.reachable(params.cwd)
         roots = [stack.enter_context(store.roots.borrow(location, SHORT_WAIT_SECONDS)) for location in locations]
         for root in roots:
             versioning.look(store, root)
-        result = _stats(store, roots)
-    write_status(store)
+        result = _stats(store, semantic, roots)
+    write_status(store, semantic)
     return result
 
 
-def write_status(store: Store) -> None:
-    path = store.roots.home.state / "status.md"
+def daemon_view(store: Store) -> DaemonView:
+    return DaemonView(version=__version__, pid=os.getpid(), home=str(store.home.path), started=store.started)
+
+
+def write_status(store: Store, semantic: Semantic) -> None:
+    path = store.home.state / "status.md"
     with store.roots.all_open() as roots, suppress(StorageError):
         if roots:
-            page = status_page(_stats(store, roots).model_dump(mode="json")).encode()
+            page = status_page(_stats(store, semantic, roots).model_dump(mode="json")).encode()
             if not path.exists() or path.read_bytes() != page:
                 write_atomically(path, page, private=True, durable=False)
 
 
-def root_view(store: Store, root: Root) -> RootView:
+def root_view(store: Store, semantic: Semantic, root: Root) -> RootView:
     counts = {
         state: root.index.count(root.selecting(state)) for state in ("active", "dormant", "superseded", "archived")
     }
@@ -68,15 +77,15 @@ def root_view(store: Store, root: Root) -> RootView:
         versioning=versioning.known(root),
         memories=Counts(**counts, pending=len(root.queue.unsaved())),
         waiting=len(root.queue),
-        stale=root.index.count(Selection(among=frozenset(root.journal.stale))),
+        stale=root.index.count(Selection(among=root.journal.marked("stale"))),
         injection=_injection(store, root),
-        unembedded=store.semantic.unembedded(root),
+        unembedded=semantic.unembedded(root),
         indexing=Progress(done=progress[0], total=progress[1]) if progress else None,
     )
 
 
-def _stats(store: Store, roots: Sequence[Root]) -> Stats:
-    views = [root_view(store, root) for root in roots]
+def _stats(store: Store, semantic: Semantic, roots: Sequence[Root]) -> Stats:
+    views = [root_view(store, semantic, root) for root in roots]
     faults = [*active_faults(store, roots), *(fault for root in roots for fault in versioning.faults(root))]
     return Stats(
         health="broken" if faults else "ok",
@@ -85,16 +94,16 @@ def _stats(store: Store, roots: Sequence[Root]) -> Stats:
         gate=gate_of(store, roots[0]),
         parts=_parts(store, views, faults),
         roots=views,
-        spend=store.spend.on(store.clock.now().date()),
-        dropped=store.learning.record.value.dropped,
-        hosts=store.contacts.last,
-        daemon=store.daemon,
+        spend=counters.spent(store.state, store.clock.now().date()),
+        dropped=counters.drops(store.state).all(),
+        hosts=counters.contacts(store.state).all(),
+        daemon=daemon_view(store),
     )
 
 
 def _injection(store: Store, root: Root) -> InjectionView:
     today = store.clock.now().date()
-    days = [day for back in range(_WINDOW_DAYS) if (day := root.journal.days.get(today - timedelta(days=back)))]
+    days = root.journal.days.among(str(today - timedelta(days=back)) for back in range(_WINDOW_DAYS)).values()
     prompts, injections = sum(day.prompts for day in days), sum(day.injections for day in days)
     return InjectionView(
         days=_WINDOW_DAYS,

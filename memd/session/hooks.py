@@ -10,6 +10,7 @@ from memd.core import limits
 from memd.core.errors import InvalidError
 from memd.hosts.pure.hooks import HookDialect, HookInput, Reply
 from memd.hosts.table import require_host
+from memd.recall.semantic import Semantic
 from memd.session.events import event
 from memd.store.conversations import Caller
 from memd.store.store import Store
@@ -20,7 +21,7 @@ _TASK_CHARS = 8000
 _TURN_CLOSERS = ("turn_end", "prompt", "session_end")
 
 
-def hook(store: Store, params: HookParams) -> HookReply:
+def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
     host = require_host(params.host)
     if not (dialect := host.hooks):
         raise InvalidError(f"{host.title} has no command hooks.", "Call `event` instead.")
@@ -45,7 +46,7 @@ def hook(store: Store, params: HookParams) -> HookReply:
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
-        text = "\n".join(filter(None, [text, event(store, each, room).context]))
+        text = "\n".join(filter(None, [text, event(store, semantic, each, room).context]))
     return HookReply(stdout=dialect.word(Reply(text), payload))
 
 
@@ -58,7 +59,7 @@ def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:
             and ending.host
             and store.settings().capture.enabled
         ):
-            store.learning.missed.add(ending.host, transcript, store.clock.now())
+            store.missed.add(ending.host, transcript, store.clock.now())
 
 
 def _drop_if_not_typed(store: Store, dialect: HookDialect, closing: EventParams, transcript: str) -> None:

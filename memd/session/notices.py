@@ -30,8 +30,7 @@ def _faults(context: RecallContext, conversation: Conversation) -> list[str]:
     # A refused root is not among the occasion's, and is the fault that matters most.
     with ExitStack() as stack:
         roots = [
-            stack.enter_context(store.roots.borrow(location, wait=0))
-            for location in store.roots.locations(context.cwd, None)
+            stack.enter_context(store.roots.borrow(location, wait=0)) for location in store.roots.reachable(context.cwd)
         ]
         faults = active_faults(store, roots)
     untold = {fault.kind: fault for fault in reversed(faults) if f"fault:{fault.kind}" not in conversation.told}
@@ -43,14 +42,13 @@ def _faults(context: RecallContext, conversation: Conversation) -> list[str]:
 def _saved_unasked(context: RecallContext) -> list[str]:
     lines: list[str] = []
     for root in context.roots:
-        if root.decisions.value.unannounced:
+        if due := root.decisions.value.unannounced[: _MOST_ANNOUNCED - len(lines)]:
             with suppress(StorageError), root.decisions.changing(durable=False) as decisions:
-                while decisions.unannounced and len(lines) < _MOST_ANNOUNCED:
-                    if (stored := root.find(decisions.unannounced.pop(0))) and not stored.retired:
-                        text = shorten(" ".join(stored.memory.text.split()), _QUOTED_CHARS)
-                        lines.append(
-                            f'- memd saved "{text}" ({root.scope}). To take it back: memd undo {stored.memory.id}'
-                        )
+                decisions.unannounced = [name for name in decisions.unannounced if name not in due]
+        for stored in filter(None, map(root.find, due)):
+            if not stored.retired:
+                text = shorten(" ".join(stored.memory.text.split()), _QUOTED_CHARS)
+                lines.append(f'- memd saved "{text}" ({root.scope}). To take it back: memd undo {stored.memory.id}')
     return lines
 
 

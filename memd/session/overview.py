@@ -1,16 +1,18 @@
 """Projects, activity, settings and models, for front ends that show everything."""
 
 import os
-import threading
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from memd.api import overview as api
 from memd.api.fields import NoParams
 from memd.core.errors import ModelError
+from memd.core.locks import Lock, Rank
 from memd.core.usage import Day, UsageEvent
 from memd.forgetting.sweep import unprotected
 from memd.models.deadline import within
+from memd.models.openai_api import EndpointModel
+from memd.models.queue import health_of
 from memd.store import config
 from memd.store.root import Root
 from memd.store.store import Store
@@ -20,7 +22,7 @@ from memd.text.secrets import mask
 _MOST_FADING = 20
 _MOST_SHOWN = 100
 _LISTING_SECONDS = 10
-_SETTING = threading.Lock()
+_SETTING = Lock(Rank.JOB)
 
 
 def projects(store: Store, _: NoParams) -> api.Projects:
@@ -33,7 +35,7 @@ def activity(store: Store, params: api.ActivityParams) -> api.Activity:
     today = store.clock.now().date()
     with store.roots.reading(params.cwd, None) as roots:
         dates = (today - timedelta(days=back) for back in reversed(range(params.days)))
-        days = ((day, roots[0].journal.days.get(day, Day())) for day in dates)
+        days = ((day, roots[0].journal.days.get(str(day)) or Day()) for day in dates)
         fading = [each for root in roots for each in _fading(root)] if store.settings().forgetting.enabled else []
         return api.Activity(
             days=[
@@ -48,14 +50,15 @@ def activity(store: Store, params: api.ActivityParams) -> api.Activity:
 def _conversations(store: Store, roots: Sequence[Root], limit: int) -> list[api.ConversationView]:
     prompts: dict[str, list[datetime]] = {}
     uses: dict[str, list[tuple[Root, UsageEvent]]] = {}
+    sessions = roots[0].journal.latest_sessions(limit)
     for root in roots:
-        for entry in root.journal.entries():
+        for entry in root.journal.of_sessions(sessions):
             if entry.type == "prompt" and root is roots[0]:
                 prompts.setdefault(entry.session, []).append(entry.at)
             elif entry.type in ("shown", "fetched"):
                 uses.setdefault(entry.session, []).append((root, entry))
     views = []
-    for session in sorted(prompts, key=lambda name: prompts[name][-1], reverse=True)[:limit]:
+    for session in filter(prompts.__contains__, sessions):
         shown = [
             api.Shown(
                 at=entry.at,
@@ -112,21 +115,19 @@ def set_settings(store: Store, params: api.SetParams) -> api.SettingsView:
         config.check_values({key: value for key, value in params.values.items() if value is not None})
         for key, value in params.values.items():
             if value is None:
-                config.unset_setting(store.roots.home.config, key)
+                config.unset_setting(store.home.config, key)
             else:
-                config.set_setting(store.roots.home.config, key, value)
-    store.learning.wake()
+                config.set_setting(store.home.config, key, value)
+    store.captured.set()
     return get_settings(store, NoParams())
 
 
 def models(store: Store, _: NoParams) -> api.Models:
     settings = store.settings().model
     if settings.provider != "endpoint":
-        known = store.learning.record.value.host_models
+        known = health_of(store, "").value.host_models
         return api.Models(models=known, problem=None if known else "No host has reported its models yet.")
     try:
-        return api.Models(
-            models=within(_LISTING_SECONDS, "model.timeout", store.make_model(settings).names), problem=None
-        )
+        return api.Models(models=within(_LISTING_SECONDS, "model.timeout", EndpointModel(settings).names), problem=None)
     except ModelError as error:
         return api.Models(models=[], problem=mask(str(error)))

@@ -4,20 +4,22 @@ from pathlib import Path
 
 from memd.api.admin import InitParams, Reindexed, ReindexParams, RootView, TrustParams
 from memd.core.errors import NoProjectError
+from memd.recall.semantic import Semantic
 from memd.session.health import root_view
 from memd.stale import staleness
+from memd.store import git
 from memd.store.projects import ROOT_NAME
 from memd.store.store import Store
 from memd.store.version import stamp_format
 
 
-def init(store: Store, params: InitParams) -> RootView:
+def init(store: Store, semantic: Semantic, params: InitParams) -> RootView:
     folder = Path(params.cwd).resolve()
     try:
         location = store.roots.locate(params.cwd, "project")
         made = not location.path.exists()
     except NoProjectError as error:
-        if (folder / ".git").exists() or not folder.is_dir():
+        if git.is_checkout(folder) or not folder.is_dir():
             raise NoProjectError(error.message, "Check that it is a folder that git can read.") from error
         if any(map(store.roots.projects.is_home, (folder / ROOT_NAME, folder, *folder.parents))):
             raise NoProjectError(
@@ -30,23 +32,23 @@ def init(store: Store, params: InitParams) -> RootView:
     with store.roots.borrow(location) as root, root.lock:
         root.folder.prepare()
         root.write_overview()
-        return root_view(store, root)
+        return root_view(store, semantic, root)
 
 
-def trust(store: Store, params: TrustParams) -> RootView:
+def trust(store: Store, semantic: Semantic, params: TrustParams) -> RootView:
     location = store.roots.locate(params.cwd, "project")
     store.roots.registry.update(location.id, trusted=params.trusted)
     with store.roots.borrow(location) as root:
-        return root_view(store, root)
+        return root_view(store, semantic, root)
 
 
-def reindex(store: Store, params: ReindexParams) -> Reindexed:
+def reindex(store: Store, semantic: Semantic, params: ReindexParams) -> Reindexed:
     outcomes = []
     for location in store.roots.locations(params.cwd, None):
         with store.roots.borrow(location, wait=0) as root:
             root.parts.check()
             outcomes.append(root.indexer.finish(rebuild=params.rebuild))
-            while store.semantic.fill(root, insist=True):
+            while semantic.fill(root, insist=True):
                 pass
             staleness.check(store, root, thorough=True)
     return Reindexed(

@@ -14,11 +14,14 @@ from memd.core.errors import InvalidError, MemdError, RefusedError
 from memd.core.sentences import shorten
 from memd.core.stored import Pending
 from memd.memories import admission, feedback, manage
+from memd.models.queue import ModelQueue
 from memd.recall import prompts
 from memd.recall.pure.packing import pack
+from memd.recall.semantic import Semantic
 from memd.session import health
 from memd.skills import skill_tool
-from memd.store.conversations import Caller, OpenConversation
+from memd.store import counters
+from memd.store.conversations import Caller
 from memd.store.store import Store
 from memd.text import frames
 from memd.text.private_text import without_private
@@ -35,31 +38,33 @@ _QUESTION_CHARS = 1000
 @dataclass(frozen=True, slots=True)
 class _Call:
     store: Store
+    semantic: Semantic
+    models: ModelQueue
+    caller: Caller
     budget: int
     writer: admission.Writer
-    live: OpenConversation
 
 
-def call_tool(store: Store, params: ToolCallParams) -> ToolReply:
+def call_tool(store: Store, semantic: Semantic, models: ModelQueue, params: ToolCallParams) -> ToolReply:
     if params.host:
-        store.contacts.heard(params.host, store.clock.now())
+        counters.heard(store.state, params.host, store.clock.now())
     reported = store.conversations.caller(params.call_id) if params.call_id else None
     caller = reported or Caller(params.session, params.cwd, params.subagent)
     settings = store.settings().tools
     with store.conversations.open(caller.session, caller.subagent) as live:
         left = settings.conversation_budget - live.state.tool_tokens
-        budget = min(settings.call_budget, left) if params.name in _METERED else settings.call_budget
         writer = admission.Writer(session=live.state.session, echoes=live.state.seen(), shared=settings.shared_saves)
-        try:
-            tool = _permitted(store, params.name, caller, left)
-            reply = _HANDLERS[tool.name](
-                _Call(store, budget, writer, live),
-                _validated(tool, params.arguments, caller),
-            )
-        except MemdError as error:
-            return ToolReply(text=mask(str(error)), is_error=True)
+    budget = min(settings.call_budget, left) if params.name in _METERED else settings.call_budget
+    # The conversation is not locked meanwhile, as a tool may call a model.
+    try:
+        tool = _permitted(store, params.name, caller, left)
+        call = _Call(store, semantic, models, caller, budget, writer)
+        reply = _HANDLERS[tool.name](call, _validated(tool, params.arguments, caller))
+    except MemdError as error:
+        return ToolReply(text=mask(str(error)), is_error=True)
+    with store.conversations.open(caller.session, caller.subagent) as live:
         live.state.tool_tokens += count_tokens(reply.text)
-        return reply
+    return reply
 
 
 def _permitted(store: Store, name: str, caller: Caller, tokens_left: int) -> AgentTool:
@@ -105,7 +110,7 @@ def _listing(heading: str, memories: list[MemoryView], budget: int) -> str:
 def _search(call: _Call, params: SearchParams) -> ToolReply:
     if "detail" not in params.model_fields_set:
         params = params.model_copy(update={"detail": "summary"})
-    found = prompts.search(call.store, params)
+    found = prompts.search(call.store, call.semantic, params)
     share = call.budget // 2 if found.memories and found.turns else call.budget
     parts = [_listing("Search results, best first.", found.memories, share)] if found.memories else []
     if found.turns:
@@ -132,7 +137,8 @@ def _save(call: _Call, params: WriteParams) -> ToolReply:
     # With no folder, a project memory must not become a global one.
     params = params.model_copy(update={"scope": params.scope or "project"})
     written = admission.write(call.store, params, call.writer)
-    call.live.agent_saves.append((written.id, call.live.prompt or ""))
+    with call.store.conversations.open(call.caller.session, call.caller.subagent) as live:
+        live.agent_saves.append((written.id, live.prompt or ""))
     lines = {
         "created": [f"Saved as {written.id} ({written.scope})."],
         "reinforced": [f"Already known as {written.id}; it was reinforced."],
@@ -171,7 +177,7 @@ def _feedback(call: _Call, params: FeedbackParams) -> ToolReply:
 
 
 def _status(call: _Call, params: Located) -> ToolReply:
-    stats = health.stats(call.store, params)
+    stats = health.stats(call.store, call.semantic, params)
     lines = [f"Health: {stats.health}."]
     for root in stats.roots:
         lines.append(f"{root.scope}: {', '.join(f'{count} {state}' for state, count in root.memories)}.")
@@ -186,5 +192,5 @@ _HANDLERS: dict[str, Callable[[_Call, Any], ToolReply]] = {
     "forget": _forget,
     "feedback": _feedback,
     "status": _status,
-    "skill": lambda call, params: ToolReply(text=cut(skill_tool.act(call.store, params), call.budget)),
+    "skill": lambda call, params: ToolReply(text=cut(skill_tool.act(call.store, call.models, params), call.budget)),
 }

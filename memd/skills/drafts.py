@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from memd.api.fields import Located
@@ -11,7 +12,8 @@ from memd.core.skills import Author, InstalledSkill, SkillDraft
 from memd.core.usage import UsageEvent
 from memd.hosts import skill_folders
 from memd.hosts.table import HOSTS
-from memd.learning import model_desk
+from memd.models.queue import ModelQueue
+from memd.skills.model_draft import skill_job
 from memd.skills.pure import skill_file
 from memd.skills.suggestions import open_groups, suggestion
 from memd.store.folder import revision
@@ -20,7 +22,7 @@ from memd.store.store import Store
 from memd.text.secrets import mask
 
 _WHY: dict[Author, str] = {
-    "awaiting_model": "dsh's model writes it during your next dsh conversation. Until then this is a template.",
+    "awaiting_model": "Your agent's model is to write it. Until then this is a template.",
     "agent": "memd has no model, so the conversation's agent is asked to write it. Until then this is a template.",
     "template": "No model is set up for memd, so it was made from a template. Edit it as you like.",
 }
@@ -51,7 +53,7 @@ def installed(root: Root) -> list[Skill]:
     ]
 
 
-def draft(store: Store, params: DraftParams) -> Draft:
+def draft(store: Store, models: ModelQueue, params: DraftParams) -> Draft:
     provider = store.settings().model.provider
     author: Author = "awaiting_model" if provider != "off" else "agent" if params.session else "template"
     with _holder(store, params) as (root, members):
@@ -64,7 +66,7 @@ def draft(store: Store, params: DraftParams) -> Draft:
                 text=text, members=members, author=author, why=_WHY[author], session=session
             )
         if provider == "endpoint":
-            while model_desk.ask_endpoint(store, only=frozenset()):
+            while models.run_next(partial(skill_job, store)):
                 pass
             with root.skills.changing() as book:
                 if (held := book.drafts.get(params.id)) and held.author == "awaiting_model":
@@ -85,17 +87,17 @@ def revise(store: Store, params: ReviseParams, *, by_agent: bool = False) -> Dra
 
 def accept(store: Store, params: AcceptParams) -> Skill:
     with _holder(store, params) as (root, members), root.lock:
+        text = _unchanged(root.skills.value.drafts, params.id, params.revision).text
+        if found := skill_file.problems(text):
+            raise FormatError(f"The draft is not a valid skill. {' '.join(found)}", "Edit it, then accept it.")
+        name, for_project = skill_file.name_of(text), (params.target or root.scope) == "project"
+        project = store.roots.locate(params.cwd, "project").project if for_project else None
+        if project and (project / "HEAD").exists() and not (project / ".git").exists():
+            raise NoProjectError("A bare repository has no place for skills.", "Install it for the user.")
+        paths = skill_folders.install(name, skill_file.with_sources(text, members), params.hosts, project)
         with root.skills.changing() as book:
-            text = _unchanged(book.drafts, params.id, params.revision).text
-            if found := skill_file.problems(text):
-                raise FormatError(f"The draft is not a valid skill. {' '.join(found)}", "Edit it, then accept it.")
-            name, for_project = skill_file.name_of(text), (params.target or root.scope) == "project"
-            project = store.roots.locate(params.cwd, "project").project if for_project else None
-            if project and (project / "HEAD").exists() and not (project / ".git").exists():
-                raise NoProjectError("A bare repository has no place for skills.", "Install it for the user.")
-            paths = skill_folders.install(name, skill_file.with_sources(text, members), params.hosts, project)
             book.installed[name] = InstalledSkill(paths=list(map(str, paths)), members=members)
-            del book.drafts[params.id]
+            book.drafts.pop(params.id, None)
         for stored in filter(None, map(root.find, members)):
             root.edit(stored, {"skill": name})
             root.journal.append([UsageEvent(store.clock.now(), "skill", stored.memory.id, note=name)])

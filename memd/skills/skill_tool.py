@@ -5,6 +5,7 @@ from memd.api.skills import Draft, DraftParams, ReviseParams, SkillParams, Sugge
 from memd.api.tools import SkillToolParams
 from memd.core.errors import InvalidError
 from memd.core.sentences import shorten
+from memd.models.queue import ModelQueue
 from memd.skills import drafts
 from memd.store.store import Store
 from memd.text.frames import inert
@@ -15,7 +16,7 @@ def described(suggestion: Suggestion) -> str:
     return f'"{suggestion.id}". In it: {notes}. For: {shorten("; ".join(suggestion.when), 160)}. {suggestion.gain}'
 
 
-def act(store: Store, params: SkillToolParams) -> str:
+def act(store: Store, models: ModelQueue, params: SkillToolParams) -> str:
     if params.action == "list":
         found = drafts.list_skills(store, Located(cwd=params.cwd))
         lines = [f"- Suggested: {described(each)}" for each in found.suggestions]
@@ -31,7 +32,7 @@ def act(store: Store, params: SkillToolParams) -> str:
         return _told(
             drafts.revise(store, ReviseParams(id=params.id, cwd=params.cwd, text=params.text or ""), by_agent=True)
         )
-    draft = drafts.draft(store, DraftParams(id=params.id, cwd=params.cwd, session=params.session))
+    draft = drafts.draft(store, models, DraftParams(id=params.id, cwd=params.cwd, session=params.session))
     to_do = " Rewrite it as clear, ordered steps, inventing nothing, and hand it in with action `write`."
     return f"{_told(draft)}{to_do * (draft.author == 'agent')}\n\n{draft.text}"
 

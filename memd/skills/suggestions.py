@@ -1,12 +1,13 @@
 """Suggesting skills: with no model, one at a time, and each once."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from memd.api.skills import Offer, OfferParams, Suggestion
 from memd.skills.pure import skill_file, skill_groups
 from memd.skills.pure.skill_groups import Group
-from memd.store.root import Offered, Root
+from memd.store.root import Root
 from memd.store.selection import Selection
 from memd.store.store import Store
 from memd.store.views import state_of, view
@@ -14,6 +15,24 @@ from memd.store.views import state_of, view
 _MOST_COMPARED = 200
 # An offer whose turn never ended may not have been seen, and is made again after this.
 _IN_FLIGHT = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Offered:
+    name: str
+    members: list[str]
+    in_prompt: bool
+    """And not on a host's card."""
+    session: str
+    at: datetime
+
+
+@dataclass(slots=True)
+class _Offers:
+    offered: _Offered | None = None
+    """The suggestion that is on its way to the user."""
+    grouped: object = None
+    """What the last search for one had to go on."""
 
 
 def open_groups(store: Store, root: Root) -> list[Group]:
@@ -40,43 +59,44 @@ def suggestion(root: Root, group: Group) -> Suggestion:
 def next_offer(store: Store, roots: Sequence[Root], session: str, *, in_prompt: bool = True) -> Suggestion | None:
     now = store.clock.now()
     for root in roots if store.settings().skills.suggest else ():
-        if root.offered and now - root.offered.at < _IN_FLIGHT:
+        offers = root.scratch(_Offers)
+        if offers.offered and now - offers.offered.at < _IN_FLIGHT:
             continue
         # Grouping is too slow for every prompt, and changes little until another memory is proven.
-        if (seen := (_proven(store, root), now.date())) == root.grouped or not seen[0]:
+        if (seen := (_proven(store, root), now.date())) == offers.grouped or not seen[0]:
             continue
         for group in open_groups(store, root):
             if not skill_groups.is_covered(group, root.skills.value.offered):
-                root.offered = Offered(group.name, group.ids, in_prompt, session, now)
+                offers.offered = _Offered(group.name, group.ids, in_prompt, session, now)
                 return suggestion(root, group)
-        root.grouped = seen
+        offers.grouped = seen
     return None
 
 
-def confirm_offer(roots: Sequence[Root], session: str) -> None:
+def confirm_offer(roots: Sequence[Root], session: str, card: str | None = None) -> None:
+    """The user has seen the suggestion on this card, or else the one in the turn's prompt."""
     for root in roots:
-        if (offered := root.offered) and offered.session == session:
+        offered = (offers := root.scratch(_Offers)).offered
+        if offered and offered.session == session and (offered.name == card if card else offered.in_prompt):
             with root.skills.changing(durable=False) as book:
                 book.offered.append(offered.members)
-            root.offered = None
+            offers.offered = None
 
 
 def offer(store: Store, params: OfferParams) -> Offer:
     with store.roots.reading(params.cwd, None, short_wait=True) as roots:
         if params.shown:
-            confirm_offer(
-                [root for root in roots if root.offered and root.offered.name == params.shown], params.session
-            )
+            confirm_offer(roots, params.session, params.shown)
             return Offer(suggestion=None)
-        for root in roots:
+        for offers in (root.scratch(_Offers) for root in roots):
             # A card that was asked for and never shown is still due.
-            if root.offered and root.offered.session == params.session:
-                root.offered = None
+            if offers.offered and offers.offered.session == params.session:
+                offers.offered = None
         return Offer(suggestion=next_offer(store, roots, params.session, in_prompt=False))
 
 
 def _proven(store: Store, root: Root) -> frozenset[str]:
     needed = store.settings().skills.proven_after
     return frozenset(
-        name for name in root.journal.used.copy() if skill_groups.is_proven(root.journal.usage(name), needed)
+        name for name in root.journal.used_in(needed) if skill_groups.is_proven(root.journal.usage(name), needed)
     )

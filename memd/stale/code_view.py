@@ -10,9 +10,10 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from memd.core.errors import NoProjectError
+from memd.core.errors import GitError
+from memd.stale import git_history
 from memd.stale.pure.definitions import CODE, MANIFESTS, WORD, defined_scripts, defined_symbol, runnable
-from memd.stale.pure.history import CodeHistory, Commit, Listing, Move, Reference
+from memd.stale.pure.history import Commit, Listing, Move, Reference
 
 _MANIFEST_BYTES = 2_000_000
 
@@ -20,8 +21,7 @@ _MANIFEST_BYTES = 2_000_000
 class CodeView:
     """A position counts commits along HEAD's first parents. What is uncommitted comes after the last."""
 
-    def __init__(self, history: CodeHistory, checkout: Path, root: Path) -> None:
-        self._history = history
+    def __init__(self, checkout: Path, root: Path) -> None:
         self._checkout = checkout
         self._root = root
         self._read_from: int | None = None
@@ -34,16 +34,16 @@ class CodeView:
 
     @cached_property
     def listing(self) -> Listing:
-        return self._history.listing(self._checkout)
+        return git_history.listing(self._checkout)
 
     @cached_property
     def commits(self) -> list[Commit]:
-        return self._history.commits(self._checkout)
+        return git_history.commits(self._checkout)
 
     @cached_property
     def memory_commits(self) -> dict[str, Commit]:
         tracked = self.commits and self._root.is_relative_to(self._checkout)
-        return self._history.last_changes(self._checkout, self._root) if tracked else {}
+        return git_history.last_changes(self._checkout, self._root) if tracked else {}
 
     def position(self, saved: Commit) -> int:
         """-1 before the first commit."""
@@ -74,12 +74,12 @@ class CodeView:
         checkout, commit = self._checkout, self.commits[position].id
         found: dict[Reference, str] = {}
         symbols = sorted(name for kind, name in references if kind == "symbol")
-        for path, line in self._history.search(checkout, symbols, CODE, commit):
+        for path, line in git_history.search(checkout, symbols, CODE, commit):
             found[Reference("symbol", defined_symbol(line))] = path
         for kind, globs in MANIFESTS.items():
             wanted = [reference for reference in references if reference.kind == kind]
-            for path in dict(self._history.search(checkout, [name for _, name in wanted], globs, commit)):
-                defined = defined_scripts(kind, self._history.read(checkout, commit, path))
+            for path in dict(git_history.search(checkout, [name for _, name in wanted], globs, commit)):
+                defined = defined_scripts(kind, git_history.read(checkout, commit, path))
                 found |= {reference: path for reference in wanted if reference.name in defined}
         return found
 
@@ -87,7 +87,7 @@ class CodeView:
         """Those that git does not list, but that are there or are meant to come and go."""
         there = {path for path in paths if self._has_content(path)}
         asked = [form for path in sorted(paths - there) for form in (path, f"{path}/")]
-        return there | {path.rstrip("/") for path in self._history.ignored(self._checkout, asked)}
+        return there | {path.rstrip("/") for path in git_history.ignored(self._checkout, asked)}
 
     def successor(self, path: str, position: int) -> str:
         """Where a file or folder went, if git knows."""
@@ -103,11 +103,11 @@ class CodeView:
         if not self.commits:
             return
         if self._read_from is None:
-            self._note_moves(len(self.commits), self._history.pending_moves(self._checkout))
+            self._note_moves(len(self.commits), git_history.pending_moves(self._checkout))
             self._read_from = len(self.commits)
         if (start := max(position, 0) + 1) < self._read_from:
             ids = [commit.id for commit in self.commits[start : self._read_from]]
-            moves = self._history.moves(self._checkout, ids)
+            moves = git_history.moves(self._checkout, ids)
             for at, commit in enumerate(ids, start):
                 self._note_moves(at, moves.get(commit, ()))
             self._read_from = start
@@ -145,10 +145,10 @@ class CodeView:
     def _find_symbols(self, names: Set[str]) -> dict[str, str | None]:
         found: dict[str, str | None] = dict.fromkeys(names)
         try:
-            for path, line in self._history.search(self._checkout, sorted(names), CODE):
+            for path, line in git_history.search(self._checkout, sorted(names), CODE):
                 for name in filter(names.__contains__, WORD.findall(line)):
                     found[name] = found[name] or (path if defined_symbol(line) == name else "")
-        except NoProjectError:  # A repository too large to search in time still has its paths checked.
+        except GitError:  # A repository too large to search in time still has its paths checked.
             return dict.fromkeys(names, "")
         return found
 

@@ -1,25 +1,23 @@
 """Flagging the memories that name something which the code no longer has."""
 
 import hashlib
-import logging
-import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
-from memd.core.errors import NoProjectError
+from memd.core.errors import GitError
+from memd.core.locks import Lock, Rank
 from memd.core.sentences import shorten
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
+from memd.stale import git_history
 from memd.stale.code_view import CodeView
-from memd.stale.mentions import Mention, Mentions, MentionStore
+from memd.stale.mentions import Mention, Mentions, mentions_of
 from memd.stale.pure.history import Commit, Reference
 from memd.stale.pure.references import references
-from memd.store.database import DamagedError
+from memd.store import git
 from memd.store.root import Root
 from memd.store.store import Store
 
@@ -28,19 +26,16 @@ _COMMITS_SEARCHED = 10
 _LABEL_CHARS = 200
 _POLL = timedelta(minutes=2)
 _JUST_SAVED_SECONDS = 300
-_FILE = "mentions.sqlite"
 _NOUNS = {"script": "script", "target": "make target", "symbol": "symbol"}
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
 class _Watch:
     """Where the work on one open root stands."""
 
-    checkout: Path
-    git_dir: Path
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    checkout: Path = Path()
+    git_dir: Path | None = None
+    lock: Lock = field(default_factory=lambda: Lock(Rank.STALE_CHECK))
     committed: object = None
     uncommitted: object = None
     polled: datetime | None = None
@@ -54,66 +49,44 @@ class _Watch:
     """Another round must follow."""
 
 
-_watches: WeakKeyDictionary[Root, _Watch] = WeakKeyDictionary()
-
-
 def check(store: Store, root: Root, *, thorough: bool = False) -> None:
     """Do one batch of what is due, or with `thorough` look at everything."""
-    project, now = root.location.project, store.clock.now()
-    if root.scope == "global" or not project or not (project / ".git").exists():
+    project, now, watch = root.location.project, store.clock.now(), root.scratch(_Watch)
+    if root.scope == "global" or not project or not git.is_checkout(project):
         return
-    watch = _watches.get(root)
-    try:
-        if not watch:
-            repository = store.git.repository(project)
-            if repository.checkout != project:
-                return
-            watch = _watches.setdefault(root, _Watch(project, repository.git_dir))
-        with watch.lock:
-            if thorough or not watch.failed or abs(now - watch.failed) >= _POLL:
-                _work(store, root, watch, thorough=thorough)
-    except NoProjectError as error:
-        # The flags stay as they are while git gives no answer.
-        _log.warning("The check for stale memories failed: %s", error)
-        if watch:
+    with watch.lock:
+        if watch.failed and abs(now - watch.failed) < _POLL and not thorough:
+            return
+        try:
+            with store.roots.asking_git(project):
+                _work(store, root, watch, project, thorough=thorough)
+        except GitError:
+            # The flags stay as they are while git gives no answer.
             watch.failed, watch.view = now, None
 
 
-def erase(root: Root, memory_id: str) -> None:
-    """For a purge."""
-    if (root.state / _FILE).exists():
-        with closing(MentionStore(root.state / _FILE)) as mention_store:
-            mention_store.remove([memory_id])
-            mention_store.database.scrub()
-
-
-def _work(store: Store, root: Root, watch: _Watch, *, thorough: bool) -> None:
-    _notice_changes(store, watch, thorough=thorough)
-    if not watch.again and watch.cursor is None and not root.index.after(root.index.progress(watch.job), 1):
-        watch.view = None
-        return
-    with closing(MentionStore(root.state / _FILE)) as mention_store:
-        try:
-            # The job is named for the store, so that the loss of either it or the index starts the reading over.
-            watch.job = f"stale {mention_store.token()}"
-            while _Batch(store, root, watch, mention_store, thorough).run() and thorough:
-                pass
-        except DamagedError as error:
-            if error.path != mention_store.database.path:
-                raise
-            mention_store.database.reset()
-            watch.again = True
-    if thorough:
+def _work(store: Store, root: Root, watch: _Watch, project: Path, *, thorough: bool) -> None:
+    if not watch.git_dir:
+        if (repository := git.repository(project)).checkout != project:
+            return
+        watch.checkout, watch.git_dir = project, repository.git_dir
+    _notice_changes(store, watch, watch.git_dir, thorough=thorough)
+    # The job is named for the state, so that the loss of either it or the index starts the reading over.
+    watch.job = f"stale {store.state.identity()}"
+    is_due = watch.again or watch.cursor is not None or root.index.after(root.index.progress(watch.job), 1)
+    while is_due and _Batch(store, root, watch, thorough).run() and thorough:
+        pass
+    if thorough or not is_due:
         watch.view = None
 
 
-def _notice_changes(store: Store, watch: _Watch, *, thorough: bool) -> None:
+def _notice_changes(store: Store, watch: _Watch, git_dir: Path, *, thorough: bool) -> None:
     now, before = store.clock.now(), (watch.committed, watch.uncommitted)
-    watch.committed = _signature(watch.git_dir / name for name in ("HEAD", "logs/HEAD", "index"))
+    watch.committed = _signature(git_dir / name for name in ("HEAD", "logs/HEAD", "index"))
     if thorough or watch.committed != before[0]:
         watch.view, watch.again = None, True
     if thorough or not watch.polled or abs(now - watch.polled) >= _POLL:
-        watch.uncommitted = _signature(watch.checkout / path for path in store.history.uncommitted(watch.checkout))
+        watch.uncommitted = _signature(watch.checkout / path for path in git_history.uncommitted(watch.checkout))
         watch.polled = now
         if watch.uncommitted != before[1]:
             watch.view, watch.again = None, True
@@ -133,14 +106,9 @@ def _signature(paths: Iterable[Path]) -> int:
 
 
 class _Batch:
-    def __init__(self, store: Store, root: Root, watch: _Watch, mention_store: MentionStore, thorough: bool) -> None:
-        self._store, self._root, self._watch, self._mention_store, self._thorough = (
-            store,
-            root,
-            watch,
-            mention_store,
-            thorough,
-        )
+    def __init__(self, store: Store, root: Root, watch: _Watch, thorough: bool) -> None:
+        self._root, self._watch, self._thorough = root, watch, thorough
+        self._mentions = mentions_of(store.state, root.location.id)
         self._now = store.clock.now()
 
     def run(self) -> bool:
@@ -159,7 +127,7 @@ class _Batch:
             watch.cursor, watch.again = "", False
         if watch.cursor is None:
             return bool(rows)
-        memories = self._mention_store.after(watch.cursor, _BATCH)
+        memories = self._mentions.where("key > ? order by key limit ?", [watch.cursor, _BATCH])
         self._judge(memories)
         watch.cursor = max(memories) if len(memories) == _BATCH else None
         return True
@@ -167,13 +135,13 @@ class _Batch:
     @property
     def _view(self) -> CodeView:
         watch = self._watch
-        watch.view = watch.view or CodeView(self._store.history, watch.checkout, self._root.folder.path)
+        watch.view = watch.view or CodeView(watch.checkout, self._root.folder.path)
         return watch.view
 
     def _read(self, rows: Iterable[Stored]) -> None:
         """Note what new and edited memories name, and which of it is there to be seen."""
         live = {stored.memory.id: stored for stored in rows if not stored.archived}
-        known = self._mention_store.of(list(live))
+        known = self._mentions.among(live)
         # Where there never was a file, nothing can go.
         barren = not known and not self._view.listing.files and not self._view.commits
         new: dict[str, Mentions] = {}
@@ -194,8 +162,8 @@ class _Batch:
                     mention.origin = place
                 elif place is None and memory_id in known:
                     mention.origin = ""
-        self._mention_store.remove(known.keys() & nameless)
-        self._report(dict.fromkeys(self._root.journal.stale.intersection(nameless), ""))
+        self._mentions.remove(*known.keys() & nameless)
+        self._report(dict.fromkeys(self._root.journal.marked("stale").intersection(nameless), ""))
         self._judge(new)
 
     def _saved(self, stored: Stored, *, edited: bool) -> Commit:
@@ -210,7 +178,7 @@ class _Batch:
             return
         view = self._view
         bound = any(mentions.branch for mentions in memories.values())
-        branch = self._store.git.branch(self._watch.checkout) if bound else ""
+        branch = git.branch(self._watch.checkout) if bound else ""
         possible = [
             (mention, mentions.saved)
             for mentions in memories.values()
@@ -224,8 +192,12 @@ class _Batch:
         for mention, position in absent:
             if mention.origin and not (_is_path(mention) and mention.origin in excused):
                 mention.label = self._label(mention.reference, mention.origin, position)
-        self._mention_store.put(memories)
-        self._report({memory_id: _joined(mentions) for memory_id, mentions in memories.items()})
+        labels = {memory_id: _joined(mentions) for memory_id, mentions in memories.items()}
+        with self._root.state.transaction(durable=False):
+            for memory_id, mentions in memories.items():
+                unlabelled = [replace(mention, label="") for mention in mentions.named]
+                self._mentions.put(memory_id, replace(mentions, named=unlabelled))
+        self._report(labels)
 
     def _trace(self, absent: list[tuple[Mention, int]]) -> None:
         """Settle from history whether each existed when its memory was saved."""
@@ -243,7 +215,7 @@ class _Batch:
                 break
             try:
                 found = self._view.definitions_at({mention.reference for mention in mentions}, position)
-            except NoProjectError:  # A partial clone lacks old contents.
+            except GitError:  # A partial clone lacks old contents.
                 break
             for mention in mentions:
                 mention.origin = found.get(mention.reference, "")
@@ -262,7 +234,7 @@ class _Batch:
         # Under the lock, so that a purged memory does not come back into the journal.
         with root.lock:
             deleted = {name for name in changed if not root.index.named(name)}
-            self._mention_store.remove(deleted)
+            self._mentions.remove(*deleted)
             root.journal.append(
                 [
                     UsageEvent(self._now, "stale" if label else "fresh", name, note=label)

@@ -1,32 +1,42 @@
-"""The captured conversations of one root: a Markdown file for each, with its watermark beside it."""
+"""The captured conversations of one root: a Markdown file for each, and in the state how far each turn has got."""
 
 import hashlib
-import threading
+import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from memd.core.learning import Watermark
+from memd.core.learning import Progress, Stage
+from memd.core.locks import Lock, Rank
 from memd.core.turns import Turn
-from memd.store.document import Document
-from memd.store.faults import Faults
 from memd.store.files import append_lines, remove, storage_errors, write_atomically
 from memd.store.pure import capture_file
+from memd.store.records import Document, Records
+from memd.store.selection import LISTED
+from memd.store.state import State
 
 _BLOCK_CHARS = 65_536
 # One lock for all, as the files of a root that is not open are tidied too.
-_LOCK = threading.Lock()
+_LOCK = Lock(Rank.CAPTURES)
 
 
 def capture_name(session: str) -> str:
     return hashlib.blake2b(session.encode(), digest_size=8).hexdigest()
 
 
+def conversations_at(state: State, stage: Stage) -> list[tuple[str, str]]:
+    """Root ids with the names of captures that have a turn at this stage, the longest waiting first."""
+    where = "stage != 'done' and stage = ? group by root, conversation order by min(number)"
+    return state.rows(f"select root, conversation from turns indexed by unfinished_turns where {where}", [stage])
+
+
 class Captures:
-    def __init__(self, state: Path, faults: Faults) -> None:
-        self._folder = state / "conversations"
-        self._faults = faults
+    def __init__(self, state: State, root_id: str) -> None:
+        self._state = state
+        self._root = root_id
+        self._folder = state.path.parent / "roots" / root_id / "conversations"
 
     def path(self, name: str) -> Path:
         return self._folder / f"{name}.md"
@@ -34,68 +44,88 @@ class Captures:
     def names(self) -> list[str]:
         return [path.stem for path in self._folder.glob("*.md")]
 
-    def turns(self, name: str, without: Iterable[str] = ()) -> list[Turn]:
-        """`without` holds the keys of turns to leave out."""
-        keys = set(without)
-        return [turn for stretch in self._stretches(name) for turn in capture_file.parse(stretch, keys)]
+    def progress(self, name: str) -> Document[Progress]:
+        return Document(self._state, "progress", Progress, self._root, name)
 
-    def watermark(self, name: str) -> Document[Watermark]:
-        return Document(self._folder / f"{name}.json", Watermark, self._faults)
+    def turns(self, name: str) -> list[Turn]:
+        return [turn for stretch in self._stretches(name) for turn in capture_file.parse(stretch)]
 
-    def would_take(self, session: str, turn: Turn) -> bool:
-        """False if the turn is there already."""
+    def keys_at(self, name: str, stage: Stage) -> list[str]:
+        sql = "select key from turns where root = ? and conversation = ? and stage = ? order by number"
+        return [key for (key,) in self._state.rows(sql, [self._root, name, stage])]
+
+    def turns_at(self, name: str, stage: Stage) -> list[Turn]:
+        """One that a crash or an edit took out of the file is done."""
+        with _LOCK:
+            keys = self.keys_at(name, stage)
+            turns = self._find(name, keys)
+            self.advance(name, {*keys} - {turn.key for turn in turns}, "done")
+            return turns
+
+    def advance(self, name: str, keys: Set[str], stage: Stage) -> None:
+        sql = f"update turns set stage = ? where root = ? and conversation = ? and key in {LISTED}"
+        if keys:
+            with self._state.transaction(durable=False) as connection:
+                connection.execute(sql, [stage, self._root, name, json.dumps(list(keys))])
+
+    def holds(self, session: str, turn: Turn) -> bool:
+        name, sql = capture_name(session), "select 1 from turns where root = ? and conversation = ? and key = ?"
+        return bool(self._state.rows(sql, [self._root, name, turn.key]) and self._find(name, [turn.key]))
+
+    def append(self, session: str, host: str, turn: Turn, stage: Stage) -> None:
+        """The state hears of it first, so that a crash leaves no turn in the file that learning would never read."""
         name = capture_name(session)
-        marked = (stretch for stretch in self._stretches(name) if capture_file.marker(turn.key) in stretch)
-        return all(known.key != turn.key for stretch in marked for known in capture_file.parse(stretch))
-
-    def append(self, session: str, host: str, turn: Turn) -> None:
-        name = capture_name(session)
-        with _LOCK, storage_errors(self.path(name)):
-            if not self.would_take(session, turn):
+        with _LOCK, storage_errors(path := self.path(name)):
+            if self.holds(session, turn):
                 return
-            if is_new := not self._size(name):
-                with self.watermark(name).changing() as watermark:
-                    watermark.session, watermark.host = session, host
-            heading = capture_file.heading(session, host) if is_new else ""
-            append_lines(self.path(name), (heading + capture_file.render(turn)).encode())
+            with self.progress(name).changing() as progress:
+                progress.session, progress.host = session, progress.host or host
+                self.register(name, turn, stage)
+            heading = "" if path.exists() and path.stat().st_size else capture_file.heading(session, host)
+            append_lines(path, (heading + capture_file.render(turn)).encode())
+
+    def register(self, name: str, turn: Turn, stage: Stage) -> None:
+        with self._state.transaction() as connection:
+            row = [self._root, name, turn.key, turn.at.timestamp(), stage]
+            connection.execute("replace into turns values (null, ?, ?, ?, ?, ?)", row)
 
     def expire(self, before: datetime) -> bool:
         """True if any turn was that old."""
-        return (
-            sum(
-                self._rewrite(name, lambda turns: [turn for turn in turns if turn.at >= before])
-                for name in self.names()
-            )
-            > 0
-        )
+        return self.rewrite(lambda turn: turn if turn.at >= before else None)
 
-    def drop(self, keys: Set[str]) -> None:
-        for name in self.names():
-            self._rewrite(name, lambda turns: [turn for turn in turns if turn.key not in keys])
+    def rewrite(self, change: Callable[[Turn], Turn | None]) -> bool:
+        """Change every turn, or drop it. True if any differs."""
+        return sum(self._rewrite(name, change) for name in self.names()) > 0
 
-    def rewrite_all(self, change: Callable[[Turn], Turn]) -> None:
-        for name in self.names():
-            self._rewrite(name, lambda turns: list(map(change, turns)))
-
-    def _rewrite(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> bool:
+    def _rewrite(self, name: str, change: Callable[[Turn], Turn | None]) -> bool:
         with _LOCK:
-            text = "".join(self._stretches(name))
-            turns = list(capture_file.parse(text))
-            if not (kept := change(turns)):
-                remove(self.path(name))
-                self.path(name).with_suffix(".json").unlink(missing_ok=True)
-            elif kept != turns:
-                title = text.partition("\n")[0]
+            turns = self.turns(name)
+            if (kept := list(filter(None, map(change, turns)))) == turns and kept:
+                return False
+            if kept:
+                title = next(filter(None, self._stretches(name))).partition("\n")[0]
                 write_atomically(self.path(name), "".join([f"{title}\n", *map(capture_file.render, kept)]).encode())
+            else:
+                remove(self.path(name))
+            with self._state.transaction() as connection:
+                sql = f"delete from turns where root = ? and conversation = ? and key not in {LISTED}"
+                connection.execute(sql, [self._root, name, json.dumps([turn.key for turn in kept])])
+                if not kept:
+                    Records(self._state, "progress", Progress, self._root).remove(name)
             return kept != turns
 
+    def _find(self, name: str, keys: Iterable[str]) -> list[Turn]:
+        """From the file's end, so that a turn costs the same however long its conversation is."""
+        wanted, span, found = set(keys), _BLOCK_CHARS, dict[str, Turn]()
+        with suppress(FileNotFoundError), self.path(name).open("rb") as file:
+            start = size = os.fstat(file.fileno()).st_size
+            while start and len(found) < len(wanted):
+                file.seek(start := max(0, size - span))
+                text, span = file.read().decode("utf-8-sig", errors="replace"), span * 8
+                found = {turn.key: turn for turn in capture_file.parse(text, wanted)}
+        return list(found.values())
+
     def _stretches(self, name: str) -> Iterator[str]:
-        """Read whole at each turn, a growing file leaves holes in the heap that are too small for the next reading."""
+        """Read whole, a growing file leaves holes in the heap that are too small for the next reading."""
         with suppress(FileNotFoundError), self.path(name).open(encoding="utf-8-sig", errors="replace") as file:
             yield from capture_file.stretches(iter(lambda: file.read(_BLOCK_CHARS), ""))
-
-    def _size(self, name: str) -> int:
-        try:
-            return self.path(name).stat().st_size
-        except FileNotFoundError:
-            return 0

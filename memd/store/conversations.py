@@ -1,28 +1,32 @@
-"""The state of conversations: one small file each, so that a restart changes nothing for them."""
+"""The state of conversations: stored, so that a restart changes nothing for them."""
 
 import hashlib
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any
-
-from pydantic import ValidationError
 
 from memd.core.conversation import Conversation
 from memd.core.errors import StorageError
+from memd.core.locks import Lock, Rank
+from memd.core.memory import Memory
+from memd.core.protocols import Clock
 from memd.core.tasks import TaskMetrics
 from memd.core.turns import Step
 from memd.store.faults import Faults
-from memd.store.files import write_atomically
+from memd.store.records import Records
+from memd.store.root import RootLocation
+from memd.store.state import State
+from memd.text.frames import inert
 from memd.text.secrets import mask
 
 _MOST_IN_MEMORY = 256
 _MOST_CALLS = 1024
 _MOST_SAVES = 16
+_WAIT_SECONDS = 30
 
 
 @dataclass
@@ -31,7 +35,7 @@ class OpenConversation:
 
     state: Conversation
     saved: str
-    lock: threading.RLock = field(default_factory=threading.RLock)
+    lock: Lock = field(default_factory=lambda: Lock(Rank.CONVERSATION, _WAIT_SECONDS))
     users: int = 0
     replies: OrderedDict[str, Any] = field(default_factory=OrderedDict)
     """By event id."""
@@ -40,16 +44,16 @@ class OpenConversation:
     prompt: str | None = None
     """Of the turn that is under way."""
     turn_id: str = ""
-    cwd: str | None = None
-    """Where that turn began."""
+    location: RootLocation | None = None
+    """Where that turn began. None if it is not to be captured."""
     branch: str = ""
     active: datetime | None = None
     steps: list[Step] = field(default_factory=list)
     agent_saves: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=_MOST_SAVES))
     """The ids that the agent saved, each with the prompt of its turn."""
     metrics: TaskMetrics | None = None
-    task_folder: Path | None = None
-    """The state folder of the root that has the tally."""
+    task_root: str = ""
+    """The id of the root that has the metrics."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +64,9 @@ class Caller:
 
 
 class Conversations:
-    def __init__(self, folder: Path, faults: Faults) -> None:
-        self._folder = folder
+    def __init__(self, state: State, clock: Clock, faults: Faults) -> None:
+        self.stored = Records(state, "conversation", Conversation)
+        self._clock = clock
         self._faults = faults
         self._live: OrderedDict[str, OpenConversation] = OrderedDict()
         self._callers: OrderedDict[str, Caller] = OrderedDict()
@@ -89,29 +94,24 @@ class Conversations:
         with self._lock:
             return self._callers.pop(call_id, None)
 
-    def expire(self, before: datetime) -> None:
-        for path in self._folder.glob("*.json"):
-            with suppress(FileNotFoundError):
-                if path.stat().st_mtime < before.timestamp():
-                    path.unlink()
-
-    def erase(self, memory_id: str) -> None:
-        """Drop every start block and answer that may quote this memory, and every mention of its id."""
-        for path in self._folder.glob("*.json"):
-            if memory_id.encode() in path.read_bytes():
-                with self.named(path.stem) as live:
-                    state = live.state
-                    state.block = None
+    def erase(self, memory: Memory) -> None:
+        """Drop every start block and reply that may quote this memory, and every mention of its id."""
+        # A block holds a title on one line, with any tag in it defused.
+        title = inert(" ".join(memory.shown_title.split()))
+        for name in {*self.stored.keys(), *self._live.copy()}:
+            state = self.stored.get(name)
+            if name in self._live or (state and (memory.id in state.model_dump_json() or title in (state.block or ""))):
+                with self.named(name) as live:
                     live.replies.clear()
-                    for keyed in (state.in_block, state.pinned_at_start, state.pinned, state.shown):
-                        for key in [key for key in keyed if key.partition("/")[2] == memory_id]:
-                            del keyed[key]
+                    live.state.forget(memory.id, title)
 
     @contextmanager
     def named(self, name: str, session: str = "") -> Iterator[OpenConversation]:
-        path = self._folder / f"{name}.json"
         with self._lock:
-            live = self._live.pop(name, None) or _load(path, session)
+            live = self._live.pop(name, None)
+            if not live:
+                state = self.stored.get(name) or Conversation(session=session)
+                live = OpenConversation(state, state.model_dump_json(exclude_defaults=True))
             live.users += 1
             self._live[name] = live
             if len(self._live) > _MOST_IN_MEMORY:
@@ -119,25 +119,17 @@ class Conversations:
         try:
             with live.lock:
                 yield live
-                self._save(path, live)
+                self._save(name, live)
         finally:
             with self._lock:
                 live.users -= 1
 
-    def _save(self, path: Path, live: OpenConversation) -> None:
+    def _save(self, name: str, live: OpenConversation) -> None:
         if (text := live.state.model_dump_json(exclude_defaults=True)) == live.saved:
             return
         try:
-            write_atomically(path, text.encode(), private=True, durable=False)
+            self.stored.put(name, live.state, self._clock.now(), durable=False)
             live.saved = text
             self._faults.report("conversations", None)
         except StorageError as error:
             self._faults.report("conversations", error)
-
-
-def _load(path: Path, session: str) -> OpenConversation:
-    """Losing this state costs one repeated injection, so an unreadable file is a fresh start."""
-    state = Conversation(session=session)
-    with suppress(OSError, ValidationError):
-        state = Conversation.model_validate_json(path.read_bytes())
-    return OpenConversation(state, state.model_dump_json(exclude_defaults=True))

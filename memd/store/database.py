@@ -20,11 +20,41 @@ _DISK_TROUBLE = {
 
 
 class DamagedError(Exception):
-    """The database must be reset and filled again."""
+    """The database cannot be used as it is. The request that met this is tried again once it has been replaced."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path} is damaged")
         self.path = path
+
+
+def connect(path: Path | str) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, check_same_thread=False, uri=isinstance(path, str))
+    try:
+        connection.executescript(
+            "pragma cache_size = -1000; pragma synchronous = normal; pragma secure_delete = on;"
+            "pragma journal_size_limit = 8000000"
+        )
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def files_of(path: Path) -> list[Path]:
+    return [Path(f"{path}{suffix}") for suffix in ("-wal", "-shm", "")]
+
+
+@contextmanager
+def sqlite_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0)
+        # A short read means that the file was cut, not that the disk failed.
+        if code & 0xFF in _DISK_TROUBLE and code != sqlite3.SQLITE_IOERR_SHORT_READ:
+            cure = "Check the folder's permissions and the free space on its disk."
+            raise StorageError(f"Cannot use {path}: {error}.", cure) from error
+        raise DamagedError(path) from error
 
 
 class Database:
@@ -52,18 +82,23 @@ class Database:
             self._open()
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        with self._read_lock, self._errors():
+        with self._read_lock, sqlite_errors(self.path):
             return self._reader.execute(sql, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         # In memory there is one connection, so a query would see half of the change.
-        with self._write_lock, self._read_lock if self.trouble else nullcontext(), self._errors(), self._writer:
+        with (
+            self._write_lock,
+            self._read_lock if self.trouble else nullcontext(),
+            sqlite_errors(self.path),
+            self._writer,
+        ):
             yield self._writer
 
     def scrub(self) -> None:
         """Leave no deleted text behind in the write-ahead log."""
-        with self._write_lock, self._read_lock, self._errors():
+        with self._write_lock, self._read_lock, sqlite_errors(self.path):
             self._writer.execute("pragma wal_checkpoint(truncate)")
 
     def drop_cache(self) -> None:
@@ -83,7 +118,7 @@ class Database:
 
     def move_to_memory(self, trouble: StorageError) -> None:
         """Carry on with what it holds, when its file can take no more."""
-        with self._write_lock, self._read_lock, self._errors():
+        with self._write_lock, self._read_lock, sqlite_errors(self.path):
             copy = sqlite3.connect(":memory:", check_same_thread=False)
             self._reader.backup(copy)
             self.close()
@@ -109,42 +144,18 @@ class Database:
     def _open_file(self) -> None:
         with storage_errors(self.path):
             make_folder(self.path.parent, private=True)
-        with self._errors():
-            with closing(self._connect()) as connection:
+        with sqlite_errors(self.path):
+            with closing(connect(self.path)) as connection:
                 [version] = connection.execute("pragma user_version").fetchone()
                 if not connection.execute("select 1 from sqlite_master").fetchone():
                     connection.execute("pragma journal_mode = wal")
                     connection.executescript(f"begin; {self._schema}; pragma user_version = {self._version}; commit")
                 elif version != self._version:
                     raise DamagedError(self.path)
-            self._writer, self._reader = self._connect(), self._connect()
-
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, check_same_thread=False)
-        try:
-            connection.executescript(
-                "pragma cache_size = -1000; pragma synchronous = normal; pragma secure_delete = on;"
-                "pragma journal_size_limit = 8000000"
-            )
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection
+            self._writer, self._reader = connect(self.path), connect(self.path)
 
     def _delete(self) -> None:
         # What cannot be deleted shows when it is opened.
         with suppress(OSError):
-            for suffix in ("-wal", "-shm", ""):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0)
-            # A short read means that the file was cut, not that the disk failed.
-            if code & 0xFF in _DISK_TROUBLE and code != sqlite3.SQLITE_IOERR_SHORT_READ:
-                cure = "Check the folder's permissions and the free space on its disk."
-                raise StorageError(f"Cannot use the index {self.path}: {error}.", cure) from error
-            raise DamagedError(self.path) from error
+            for file in files_of(self.path):
+                file.unlink(missing_ok=True)

@@ -1,32 +1,32 @@
-"""How the daemon's own parts are doing: standing faults, and when each part last did some work."""
+"""How the daemon's own parts are doing: active faults, and when each part last did some work."""
 
 import threading
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 import structlog
-from pydantic import TypeAdapter, ValidationError
 
 from memd.core.errors import MemdError, StorageError
 from memd.core.protocols import Clock
 from memd.core.stored import Fault
-from memd.store.files import write_atomically
+from memd.store.database import DamagedError
+from memd.store.records import Records
+from memd.store.state import State
 from memd.text.secrets import mask
 
-_FILE = TypeAdapter(list[Fault])
 # Nothing tests these again at a start. The others are raised again if they still hold, with the age that they had.
-_OUTLIVING_A_RESTART = ("model", "damaged")
+_OUTLIVING_A_RESTART = ("model",)
 
 
 class Faults:
-    def __init__(self, clock: Clock, path: Path) -> None:
+    def __init__(self, clock: Clock, state: State) -> None:
         self._clock = clock
-        self._path = path
+        self._copies = state.copies
+        self._stored = Records(state, "faults", list[Fault])
         self._lock = threading.Lock()
         self._earlier: dict[tuple[str, str | None], Fault] = {}
-        with suppress(OSError, ValidationError):
-            self._earlier = {(fault.kind, fault.path): fault for fault in _FILE.validate_json(path.read_bytes())}
+        with suppress(DamagedError):
+            self._earlier = {(fault.kind, fault.path): fault for fault in self._stored.get("") or ()}
         self._active = {key: fault for key, fault in self._earlier.items() if fault.kind in _OUTLIVING_A_RESTART}
         self.last_work: dict[str, datetime] = {}
 
@@ -42,11 +42,12 @@ class Faults:
                 del self._active[key]
             if (fault := self._active.get(key)) == active and not earlier:
                 return
-            if fault:
-                trace = None if isinstance(error, MemdError) else error
-                structlog.get_logger().error("fault", kind=kind, path=path, message=fault.message, exc_info=trace)
-            with suppress(StorageError):
-                write_atomically(self._path, _FILE.dump_json(list(self._active.values())), private=True, durable=False)
+        if fault:
+            trace = None if isinstance(error, MemdError) else error
+            structlog.get_logger().error("fault", kind=kind, path=path, message=fault.message, exc_info=trace)
+        # A file's name need not be UTF-8, and then cannot be stored.
+        with suppress(StorageError, DamagedError, ValueError):
+            self._stored.put("", list(self._active.values()), durable=False)
 
     def worked(self, part: str) -> None:
         """For real work only: having nothing to do is idle."""
@@ -56,9 +57,7 @@ class Faults:
         return (kind, None) in self._active
 
     def active(self) -> list[Fault]:
-        # A damaged file that was set aside is dealt with once it is gone.
-        faults = list(self._active.values())
-        return [fault for fault in faults if fault.kind != "damaged" or Path(fault.path or "").exists()]
+        return [*self._active.values(), *self._copies.faults()]
 
 
 def _fault(kind: str, error: Exception, path: str | None, since: datetime) -> Fault:

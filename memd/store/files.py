@@ -21,13 +21,26 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise StorageError(f"Cannot change {path}: {error.strerror}.", cure) from error
 
 
-def write_atomically(path: Path, data: bytes, *, private: bool = False, durable: bool = True) -> None:
-    """Replace `path`, keeping its mode. Without `durable`, a power cut may leave the old content."""
+@contextmanager
+def temporary_beside(path: Path) -> Iterator[Path]:
+    """The name of a file to be made, which then takes the place of `path`."""
     temporary = path.with_name(f"{TEMPORARY_PREFIX}{os.getpid()}-{secrets.token_hex(6)}")
     with storage_errors(path):
-        make_folder(path.parent, private=private)
-        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
         try:
+            yield temporary
+            temporary.replace(path)
+        except BaseException:
+            with suppress(OSError):
+                temporary.unlink()
+            raise
+
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False, durable: bool = True) -> None:
+    """Replace `path`, keeping its mode. Without `durable`, a power cut may leave the old content."""
+    with storage_errors(path):
+        make_folder(path.parent, private=private)
+        with temporary_beside(path) as temporary:
+            descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
             with os.fdopen(descriptor, "wb") as file:
                 with suppress(FileNotFoundError):
                     os.fchmod(descriptor, stat.S_IMODE(path.stat().st_mode))
@@ -35,25 +48,20 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False, durable:
                 if durable:
                     file.flush()
                     os.fsync(descriptor)
-            temporary.replace(path)
-        except BaseException:
-            temporary.unlink(missing_ok=True)
-            raise
         if durable:
             sync_folder(path.parent)
 
 
-def append_lines(path: Path, lines: bytes, *, durable: bool = True) -> None:
+def append_lines(path: Path, lines: bytes) -> None:
     """A last line that a crash or a full disk tore is ended first, so that it spoils no other."""
     with storage_errors(path):
         make_folder(path.parent, private=True)
         with path.open("a+b") as file:
             size = file.tell()
             file.write(b"\n" + lines if size and os.pread(file.fileno(), 1, size - 1) != b"\n" else lines)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        if durable and not size:
+            file.flush()
+            os.fsync(file.fileno())
+        if not size:
             sync_folder(path.parent)
 
 

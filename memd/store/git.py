@@ -1,44 +1,83 @@
-"""Questions answered by the `git` command."""
+"""Questions answered by the `git` command. Each raises GitError, so that no answer is never taken for an empty one."""
 
 import os
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
-from memd.core.errors import NoProjectError
-from memd.core.protocols import Repository
+from memd.core.errors import GitError
 
 # A daemon started from a git hook inherits GIT_DIR and its kin, which would override each request's folder.
-_KEPT_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 _SECONDS = 10
 
 
-class SystemGit:
-    def repository(self, folder: Path) -> Repository:
-        found = run_git(folder, "rev-parse", "--git-common-dir", "--git-dir")
-        if found.returncode:
-            raise NoProjectError(f"git cannot read the repository at {folder}: {' '.join(found.stderr.split())}")
-        shared, own = ((folder / line).resolve() for line in found.stdout.removesuffix("\n").split("\n")[:2])
-        listed = run_git(folder, "config", "-z", "--file", str(shared / "config"), "--list").stdout
-        config = dict(item.partition("\n")[::2] for item in listed.split("\0"))
-        checkout: Path | None = None
-        if "core.worktree" in config:  # A submodule.
-            checkout = (shared / config["core.worktree"]).resolve()
-        elif config.get("core.bare") != "true":
-            checkout = shared.parent if shared.name == ".git" else folder if own == shared else None
-        return Repository(shared, checkout, config.get("remote.origin.url", ""))
-
-    def branch(self, folder: Path) -> str:
-        return run_git(folder, "branch", "--show-current").stdout.strip()
-
-    def tracked_in(self, folder: Path) -> frozenset[str]:
-        return frozenset(filter(None, run_git(folder, "ls-files", "-z").stdout.split("\0")))
-
-    def tracks(self, path: Path) -> bool:
-        return bool(run_git(path.parent, "--literal-pathspecs", "ls-files", "--", path.name).stdout)
+@dataclass(frozen=True, slots=True)
+class Repository:
+    git_dir: Path
+    """The directory that all of its worktrees share."""
+    checkout: Path | None
+    """The main checkout. A bare repository has none."""
+    origin: str
 
 
-def run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES}
+def repository(folder: Path) -> Repository:
+    found = output(folder, "rev-parse", "--git-common-dir", "--git-dir")
+    shared, own = ((folder / line).resolve() for line in found.removesuffix("\n").split("\n")[:2])
+    listed = run(folder, "config", "-z", "--file", str(shared / "config"), "--list").stdout
+    config = dict(item.partition("\n")[::2] for item in listed.split("\0"))
+    checkout: Path | None = None
+    if "core.worktree" in config:  # A submodule.
+        checkout = (shared / config["core.worktree"]).resolve()
+    elif config.get("core.bare") != "true":
+        checkout = shared.parent if shared.name == ".git" else folder if own == shared else None
+    return Repository(shared, checkout, config.get("remote.origin.url", ""))
+
+
+def is_checkout(folder: Path) -> bool:
+    """Sandboxes leave empty `.git` folders behind, which are no repositories."""
+    marker = folder / ".git"
+    try:
+        return os.access(marker, os.F_OK) and (not marker.is_dir() or any(marker.iterdir()))
+    except OSError:
+        return True
+
+
+def branch(folder: Path) -> str:
+    """Empty when HEAD is detached, and outside git."""
+    return _in_checkout(folder, "branch", "--show-current").strip()
+
+
+def tracked_in(folder: Path) -> frozenset[str]:
+    """The files in this folder that git tracks, relative to it."""
+    return frozenset(filter(None, _in_checkout(folder, "ls-files", "-z").split("\0")))
+
+
+def tracks(path: Path) -> bool:
+    """Whether git tracks this file, or any file in this folder."""
+    return bool(_in_checkout(path.parent, "--literal-pathspecs", "ls-files", "--", path.name))
+
+
+def _in_checkout(folder: Path, *arguments: str) -> str:
+    for above in (folder, *folder.parents) if folder.is_dir() else ():
+        if is_checkout(above):
+            return output(folder, *arguments)
+        if above.is_mount():  # git looks no further.
+            break
+    return ""
+
+
+def output(folder: Path, *arguments: str, none_found: int = 0) -> str:
+    """`none_found` is the exit status by which the command says that it found nothing."""
+    done = run(folder, *arguments)
+    if done.returncode not in (0, none_found):
+        said = " ".join(done.stderr.split())
+        raise GitError(f"git cannot read the repository at {folder}: {said}", "Mend it until `git status` works there.")
+    return done.stdout
+
+
+def run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_KEPT_VARIABLES)}
     # Without optional locks git leaves its index file alone, and without fsmonitor it runs no repository's program.
     # The value is empty because git before 2.36 takes `false` for a program's name.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C", str(folder), *arguments]
@@ -53,4 +92,4 @@ def run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
             timeout=_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise NoProjectError(f"git did not run: {error}.", "Check that git is on the daemon's PATH.") from error
+        raise GitError(f"git did not run: {error}.", "Check that git is on the daemon's PATH.") from error

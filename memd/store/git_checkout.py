@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memd.core.versioning import Blob, Files, GitError, Upstream, Versioning
+from memd.core.errors import GitError
+from memd.core.versioning import Blob, Files, Upstream, Versioning
 
 _LOCAL_SECONDS = 30
 _REMOTE_SECONDS = 60
@@ -33,6 +34,8 @@ _REMOTE_CURE = "Check that `git fetch` and `git push` work there without asking 
 
 
 class GitCheckout:
+    """One root in its repository. `prefix` is empty, or ends in a slash. A commit of None is the empty history."""
+
     def __init__(self, top: Path, prefix: str, remote_seconds: float = _REMOTE_SECONDS) -> None:
         self._top, self._prefix, self._remote_seconds = top, prefix, remote_seconds
         self._folder = prefix or "."
@@ -46,6 +49,7 @@ class GitCheckout:
         return "versioned" if self._ask("ls-tree", "HEAD", "--", self._folder) else "uncommitted"
 
     def connect(self, url: str) -> None:
+        """Make the root a repository of its own, with this remote."""
         if not (self._top / ".git").exists():
             listed = self._remote("ls-remote", "--symref", "--", url, "HEAD").split()
             branch = listed[1].removeprefix("refs/heads/") if listed[:1] == ["ref:"] else "main"
@@ -56,6 +60,7 @@ class GitCheckout:
             self._text("config", f"branch.{branch}.merge", f"refs/heads/{branch}")
 
     def obstacle(self) -> str | None:
+        """The operation that git is in the middle of."""
         git_dir = Path(self._text("rev-parse", "--absolute-git-dir"))
         return next((name for file, name in _OPERATIONS.items() if (git_dir / file).exists()), None)
 
@@ -83,6 +88,7 @@ class GitCheckout:
         return self.resolve(tracking)
 
     def push(self, commit: str, upstream: Upstream) -> bool:
+        """False if the remote has moved on."""
         alone = ("--no-follow-tags", "--recurse-submodules=no")
         try:
             self._remote("push", "-q", *alone, "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
@@ -100,6 +106,7 @@ class GitCheckout:
         return self._any_outside(self._list("diff-tree", "-z", "-r", "--name-only", before, other))
 
     def has_foreign_commits(self, commit: str, upstream: Upstream) -> bool:
+        """Whether pushing it would publish a commit that memd did not make."""
         unpushed = (commit, "--not", f"--remotes={upstream.remote}")
         if self._text("rev-list", "-1", "--invert-grep", f"--grep=^{_TRAILER}$", *unpushed):
             return True
@@ -109,6 +116,7 @@ class GitCheckout:
         return self._any_outside(self._list(*touched, data=commits))
 
     def ever_held(self, files: Collection[str]) -> bool:
+        """Whether a commit on any ref, checkpoints included, has one of these."""
         if not (self._top / ".git").exists():
             return False
         paths = (f":(literal){self._prefix}{file}" for file in files)
@@ -131,11 +139,13 @@ class GitCheckout:
         return any(line.startswith("S ") for line in self._list("ls-files", "-z", "-t", "--", self._folder))
 
     def unmerged(self) -> Mapping[str, Blob | None]:
+        """The files that git could not merge, each with its common ancestor."""
         rows = self._rows("ls-files", "-z", "-u")
         ancestors = {file: Blob(mode, blob) for (mode, blob, stage), file in rows if stage == "1"}
         return {file: ancestors.get(file) for _, file in rows}
 
     def snapshot(self, committed: Files, choose: Callable[[Sequence[str]], Iterable[str]]) -> Files:
+        """`committed`, with those changes on disk that `choose` lets in."""
         with self._index(committed) as index:
             changed = self._list("ls-files", "-z", "-m", "-o", "--exclude-standard", "--", self._folder, env=index)
             if not (chosen := self._paths(choose([path.removeprefix(self._prefix) for path in changed]))):
@@ -144,6 +154,7 @@ class GitCheckout:
             return {file: Blob(mode, blob) for (mode, blob, _), file in self._rows("ls-files", "-z", "-s", env=index)}
 
     def commit(self, files: Files, parents: Sequence[str], message: str, when: int) -> str:
+        """Outside the root it equals its first parent. No ref moves."""
         with self._index({}) as index:
             if parents and self._prefix:
                 self._run("read-tree", parents[0], env=index)
@@ -159,6 +170,7 @@ class GitCheckout:
         return self._text("commit-tree", tree, *lineage, data=f"{message}\n\n{_TRAILER}\n".encode(), env=env)
 
     def check_out(self, old: Files, new: Files) -> None:
+        """Change the files on disk. Fails, changing none, if one is not as `old` says."""
         with self._index({file: blob for file, blob in new.items() if old.get(file) != blob}) as index:
             after = self._text("write-tree", env=index)
         with self._index({file: blob for file, blob in old.items() if new.get(file) != blob}) as index:
@@ -167,6 +179,7 @@ class GitCheckout:
             self._run("read-tree", "-m", "-u", "--no-sparse-checkout", before, after, env=index)
 
     def stage(self, files: Collection[str], commit: str | None = None) -> None:
+        """As they are in the commit, else as they are on disk."""
         if commit:
             committed = self.files(commit)
             self._run("update-index", "--force-remove", "-z", "--stdin", data=self._paths({*files} - committed.keys()))

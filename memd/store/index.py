@@ -24,7 +24,7 @@ from memd.text.stems import STEMMER_PACKAGE
 from memd.text.triggers import trigger_keys
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
-INDEX_VERSION = 7
+INDEX_VERSION = 8
 _STEMMER_VERSION = metadata.version(STEMMER_PACKAGE)
 
 _IS_PRIVATE = f"(substr(file, 1, {len(PRIVATE)}) = '{PRIVATE}')"
@@ -34,7 +34,7 @@ create table memories (
     revision text not null, id text not null, archived integer not null, changed real not null,
     fingerprint text not null, kind text not null, priority text not null, title text not null,
     length integer not null, content text not null, cued integer not null, record text not null, terms text not null,
-    doubled integer not null
+    head text not null, doubled integer not null
 );
 create index memories_by_id on memories (id);
 create index memories_by_age on memories (archived, changed);
@@ -57,6 +57,7 @@ create table problems (file blob primary key, message text not null, cure text n
 """
 _STORED = f"json_array(row, json(record), file, revision, archived, changed, {SUCCESSOR})"
 _PAGE = 5000
+_WALKED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,12 +68,15 @@ class Parsed:
     content: str
     """The key of its vector."""
     cued: bool
+    head: str
 
     @classmethod
-    def of(cls, stored: Stored, signature: int, matched: Memory | None = None, *, cued: bool = True) -> "Parsed":
+    def of(
+        cls, stored: Stored, signature: int, matched: Memory | None = None, *, cued: bool = True, head: str = ""
+    ) -> "Parsed":
         """`matched` is the memory with the person's own cues."""
         matched = matched or stored.memory
-        return cls(stored, signature, memory_terms(matched), content_key(memory_texts(matched)), cued)
+        return cls(stored, signature, memory_terms(matched), content_key(memory_texts(matched)), cued, head)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +106,17 @@ class Index:
     def repeated(self, text_fingerprint: str) -> list[Stored]:
         return list(self._stored("fingerprint = ?", [text_fingerprint]).values())
 
+    def with_heads(self, files: Sequence[str]) -> list[tuple[Stored, str]]:
+        heads = dict(self.database.rows(f"select row, head from memories where file in {LISTED}", [json.dumps(files)]))
+        return [(stored, heads[row]) for row, stored in self.at(list(heads)).items()]
+
+    def walk(self, *, only_automatic: bool = False) -> Iterator[Stored]:
+        """Every memory, a page at a time. Automatic ones are neither P0 nor a person's."""
+        last, where = 0, f"row > ? and {AUTOMATIC if only_automatic else 1} order by row limit ?"
+        while page := self._stored(where, [last, _WALKED_AT_ONCE]):
+            last = max(page)
+            yield from page.values()
+
     def successors(self, memory_id: str) -> list[Stored]:
         return list(self._stored("row in (select row from replacements where old = ?)", [memory_id]).values())
 
@@ -124,10 +139,6 @@ class Index:
 
     def after(self, row: int, limit: int) -> dict[int, Stored]:
         return self._stored("row > ? order by row limit ?", [row, limit])
-
-    def automatic_after(self, row: int, limit: int) -> dict[int, Stored]:
-        """Those that are neither P0 nor a person's."""
-        return self._stored(f"row > ? and {AUTOMATIC} order by row limit ?", [row, limit])
 
     def progress(self, job: str) -> int:
         """The last row that a job has dealt with. It is lost with the index, as the rows' numbers are."""
@@ -277,13 +288,13 @@ def _clear(
 def _insert(connection: sqlite3.Connection, changes: postings.Changes, parsed: Parsed) -> None:
     stored, memory, length = parsed.stored, parsed.stored.memory, parsed.terms.total()
     row = connection.execute(
-        "insert into memories values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        "insert into memories values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
         " not ?5 and exists (select 1 from memories where id = ?4 and +archived = 0))",
         (
             *(stored.file, parsed.signature, stored.revision),
             *(memory.id, stored.archived, stored.changed.timestamp(), fingerprint(memory)),
             *(memory.kind, memory.priority, memory.shown_title, length, parsed.content, parsed.cued),
-            *(json.dumps(to_record(memory), ensure_ascii=False), " ".join(parsed.terms)),
+            *(json.dumps(to_record(memory), ensure_ascii=False), " ".join(parsed.terms), parsed.head),
         ),
     ).lastrowid
     assert row is not None

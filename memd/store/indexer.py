@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memd.core.errors import FormatError, MemdError
+from memd.core.locks import Lock, Rank
 from memd.core.protocols import Clock
 from memd.core.stored import PRIVATE, Stored
 from memd.store.database import DamagedError
@@ -17,7 +18,7 @@ from memd.store.folder import ARCHIVE, Survey, revision, signature
 from memd.store.index import Index, Parsed, Problem
 from memd.store.journal import Journal
 from memd.store.parts import Parts
-from memd.store.pure.memory_file import parse
+from memd.store.pure.memory_file import parse_with_head
 from memd.text.memory_text import masked
 from memd.text.secrets import mask
 
@@ -43,9 +44,10 @@ class Indexer:
         parts: Parts,
         index: Index,
         journal: Journal,
-        write_lock: threading.RLock,
+        write_lock: Lock,
         clock: Clock,
         report: Callable[[Exception | None], None],
+        on_vanishing: Callable[[list[str]], None],
     ) -> None:
         self._parts = parts
         self._index = index
@@ -53,7 +55,8 @@ class Indexer:
         self._write_lock = write_lock
         self._clock = clock
         self._report = report
-        self._scan_lock = threading.Lock()
+        self._on_vanishing = on_vanishing
+        self._scan_lock = Lock(Rank.SCAN)
         self._schedule = threading.Condition()
         self._wanted = self._damaged = self._running = self._closed = False
         self._identity: tuple[int, ...] | None = None
@@ -125,17 +128,27 @@ class Indexer:
                 self._index.database.reset()
             return self._scan()
 
-    def refresh(self, files: Iterable[str]) -> None:
+    def refresh(self, files: Iterable[str], *, own_doing: bool = False) -> None:
         """Read these files whatever their signatures say: two saves can fall within one clock tick."""
         with self._write_lock:
-            self._index.update({file: self._read(file) for file in files})
+            findings = {file: self._read(file) for file in files}
+            (self._index.update if own_doing else self._update)(findings)
         if self._index.database.trouble:
             self._report(self._index.database.trouble)
 
+    def stop(self) -> None:
+        """From now on, no scan changes the index."""
+        self._closed = True
+
     def close(self) -> None:
+        self.stop()
         with self._schedule:
-            self._closed = True
             self._schedule.wait_for(lambda: not self._running)
+
+    def _update(self, findings: Findings) -> None:
+        if gone := [file for file, found in findings.items() if found is None]:
+            self._on_vanishing(gone)
+        self._index.update(findings)
 
     def _catch_up(self) -> None:
         while True:
@@ -193,7 +206,8 @@ class Indexer:
                 with self._write_lock:
                     # Parsing ran without the lock, so a write may have come between.
                     batch |= {file: read(file) for file, found in batch.items() if self._is_outdated(file, found)}
-                    self._index.update(batch)
+                    if not self._closed:
+                        self._update(batch)
                 batch, chars = {}, 0
                 self.progress = (done, len(files))
 
@@ -207,7 +221,8 @@ class Indexer:
             if not file.isprintable() and file.encode(errors="replace").decode() != file:
                 raise FormatError("Its name is not UTF-8.", "Rename it.")
             stem = file.rpartition("/")[2].rpartition(".")[0]
-            memory = masked(parse(unicodedata.normalize("NFC", stem), data))
+            memory, head = parse_with_head(unicodedata.normalize("NFC", stem), data)
+            memory = masked(memory)
         except FileNotFoundError:
             return None
         except FormatError as error:
@@ -215,7 +230,7 @@ class Indexer:
         changed = memory.updated or memory.created or datetime.fromtimestamp(status.st_mtime, UTC)
         stored = Stored(memory, file, revision(data), file.removeprefix(PRIVATE).startswith(ARCHIVE), changed)
         cued = bool(memory.cues) or self._journal.usage(memory.id).cues is not None
-        return Parsed.of(stored, signature(status), self._journal.with_cues(memory), cued=cued)
+        return Parsed.of(stored, signature(status), self._journal.with_cues(memory), cued=cued, head=mask(head))
 
     def _problem(self, error: MemdError) -> Problem:
         return Problem(mask(error.message), error.cure, self._clock.now())

@@ -1,150 +1,159 @@
-"""The usage journal of one root: JSON lines that are appended to, and folded in memory."""
+"""One root's usage journal: its events, and what they add up to for each memory and each day."""
 
 import json
-import threading
-from bisect import insort
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
-from functools import cache
-from pathlib import Path
-
-from pydantic import TypeAdapter
+from datetime import UTC, date, datetime
+from typing import Literal
 
 from memd.core import limits
+from memd.core.errors import StorageError
 from memd.core.memory import Memory
 from memd.core.usage import Day, Usage, UsageEvent
-from memd.store.files import append_lines, write_atomically
-from memd.store.pure.usage import fold, fold_day
+from memd.store.faults import Faults
+from memd.store.pure.usage import fold, fold_day, never_before
+from memd.store.records import Records, from_json, to_json
+from memd.store.selection import LISTED
+from memd.store.state import State
 
 _UNUSED = Usage()
-_DAYS_KEPT = 3000
-
-
-def summary(at: datetime, memory_id: str, usage: Usage) -> UsageEvent:
-    """An entry that stands for all earlier ones of this memory."""
-    return UsageEvent(at, "summary", memory_id, note=_usage_json().dump_json(usage, exclude_defaults=True).decode())
+_MOST_CACHED = 20_000
+_EXPIRED_AT_ONCE = 2000
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.Lock()
+    def __init__(self, state: State, root_id: str, faults: Faults) -> None:
+        self._state = state
+        self._root = root_id
+        self._faults = faults
+        self.days = Records(state, "day", Day, root_id)
+        """By ISO date."""
+        self._generation = state.generation
         self._usage: dict[str, Usage] = {}
-        self.days: dict[date, Day] = {}
-        self.used_days: list[date] = []
-        self.dormant: set[str] = set()
-        self.hidden: set[str] = set()
-        self.stale: set[str] = set()
-        self.used: set[str] = set()
-        for entry in self.entries():
-            with suppress(ValueError, TypeError):
-                self._fold(entry)
+        self._used_days: list[date] | None = None
 
     def usage(self, memory_id: str) -> Usage:
-        return self._usage.get(memory_id, _UNUSED)
+        cached = self._current_cache()
+        if (usage := cached.get(memory_id)) is None:
+            # A change that came meanwhile is newer than what was read.
+            usage = cached.setdefault(memory_id, self._stored(memory_id))
+        return usage
 
-    def all_usage(self) -> dict[str, Usage]:
-        return dict(self._usage)
+    @property
+    def used_days(self) -> list[date]:
+        self._current_cache()
+        if (days := self._used_days) is None:
+            days = self._used_days = list(map(date.fromisoformat, self.days.keys()))
+        return days
+
+    def marked(self, mark: Literal["dormant", "hidden", "stale"]) -> frozenset[str]:
+        return self._ids(mark)
+
+    def used_in(self, conversations: int) -> frozenset[str]:
+        """The memories that were used in so many, or have helped."""
+        return self._ids("(sessions >= ? or helped)", conversations)
+
+    def cued(self) -> frozenset[str]:
+        return self._ids("json_array_length(value, '$.cues')")
 
     def with_cues(self, memory: Memory) -> Memory:
         """The memory as it is matched: with this person's cues after the file's."""
         own = self.usage(memory.id).cues
         return replace(memory, cues=tuple(dict.fromkeys((*memory.cues, *own)))[: limits.LIST_ITEMS]) if own else memory
 
-    def entries(self) -> Iterator[UsageEvent]:
-        """A line that a crash tore is passed over."""
-        if not self._path.exists():
-            return
-        with self._path.open("rb") as lines:
-            for line in lines:
-                try:
-                    values = json.loads(line)
-                    entry = UsageEvent(**values | {"at": datetime.fromisoformat(values["at"]).astimezone(UTC)})
-                except (ValueError, TypeError, KeyError):
-                    continue
-                yield entry
+    def after(self, number: int, limit: int) -> dict[int, UsageEvent]:
+        return self._events("+root = ? and number > ? order by number limit ?", number, limit)
 
-    def append(self, entries: Sequence[UsageEvent], *, durable: bool = True) -> None:
-        """Recall does not wait for the disk: a power cut may lose its last counts, and nothing else."""
-        if not entries:
+    def latest_of(self, memory_id: str, limit: int) -> list[UsageEvent]:
+        return list(self._events("root = ? and id = ? order by number desc limit ?", memory_id, limit).values())[::-1]
+
+    def of_sessions(self, sessions: Sequence[str]) -> list[UsageEvent]:
+        return list(self._events(f"root = ? and session in {LISTED} order by number", json.dumps(sessions)).values())
+
+    def latest_sessions(self, limit: int) -> list[str]:
+        sql = "select session from events where root = ? and id = '' and type = 'prompt' group by session"
+        return [
+            session for (session,) in self._state.rows(f"{sql} order by max(number) desc limit ?", [self._root, limit])
+        ]
+
+    def append(self, events: Sequence[UsageEvent], *, durable: bool = True) -> None:
+        if not events:
             return
-        with self._lock:
-            append_lines(self._path, b"".join(map(_line, entries)), durable=durable)
-            for entry in entries:
-                self._fold(entry)
+        with self._state.transaction(durable=durable):
+            self.log(events)
+            for event in events:
+                self._fold(event)
+
+    def log(self, events: Sequence[UsageEvent]) -> None:
+        """Without adding them up."""
+        rows = ((self._root, _stamp(e.at), e.type, e.id, e.session, e.note) for e in events)
+        with self._state.transaction() as connection:
+            connection.executemany("insert into events values (null, ?, ?, ?, ?, ?, ?)", rows)
+
+    def note(self, events: Sequence[UsageEvent], *, durable: bool = False) -> None:
+        """For events that go with an answer or a change to a file: a full disk costs the count, and is a fault."""
+        try:
+            self.append(events, durable=durable)
+            if events:
+                self._faults.report("journal", None)
+        except StorageError as error:
+            self._faults.report("journal", error)
+
+    def set_usage(self, memory_id: str, usage: Usage) -> None:
+        marks = (usage.dormant_since is not None, usage.hidden, bool(usage.stale), len(usage.sessions), usage.helped)
+        with self._state.transaction() as connection:
+            row = (self._root, memory_id, to_json(Usage, usage), *marks)
+            connection.execute("replace into usage values (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            self._current_cache()[memory_id] = usage
 
     def erase(self, *memory_ids: str) -> None:
-        gone = set(memory_ids)
-        with self._lock:
-            kept = b"".join(_line(entry) for entry in self.entries() if gone.isdisjoint((entry.id, entry.note)))
-            write_atomically(self._path, kept, private=True)
-            for memory_id in gone:
-                self._hold(memory_id, _UNUSED)
+        values = [self._root, listed := json.dumps(memory_ids)]
+        with self._state.transaction() as connection:
+            connection.execute(f"delete from usage where root = ? and id in {LISTED}", values)
+            sql = f"delete from events where root = ? and (id in {LISTED} or id != '' and note in {LISTED})"
+            connection.execute(sql, [*values, listed])
+            self._current_cache().update(dict.fromkeys(memory_ids, _UNUSED))
 
-    def compact(self, before: datetime, exists: Callable[[str], bool]) -> None:
-        """Fold the entries before that time into one for each memory that still exists. No count changes."""
-        with self._lock:
-            folded: dict[str, Usage] = {}
-            recent: list[bytes] = []
-            shrinks = False
-            for entry in self.entries():
-                # Once one is kept, all after it are, because folding depends on their order.
-                if recent or entry.at >= before:
-                    recent.append(_line(entry))
-                else:
-                    shrinks |= entry.type not in ("summary", "day")
-                    folded[entry.id] = _folded(folded.get(entry.id, _UNUSED), entry)
-            if shrinks:
-                old = [
-                    UsageEvent(datetime.combine(day, time(), UTC), "day", "")
-                    for day in self.used_days
-                    if day <= before.date()
-                ]
-                old = old[-_DAYS_KEPT:]
-                start = datetime.combine(before.date(), time(), UTC)
-                old += [
-                    summary(start, name, usage) for name, usage in folded.items() if usage != _UNUSED and exists(name)
-                ]
-                write_atomically(self._path, b"".join([*map(_line, old), *recent]), private=True)
-
-    def _fold(self, entry: UsageEvent) -> None:
-        today = entry.at.date()
-        if day := fold_day(self.days.get(today), entry):
-            if today not in self.days:
-                insort(self.used_days, today)
-            self.days[today] = day
-        # A clock that is set back must not age what is used meanwhile. The last day alone may be a jump ahead.
-        if len(self.used_days) > 1 and today < self.used_days[-2]:
-            entry = replace(entry, at=datetime.combine(self.used_days[-2], time(), UTC))
-        if (usage := _folded(self.usage(entry.id), entry)) is not _UNUSED:
-            self._hold(entry.id, usage)
-
-    def _hold(self, memory_id: str, usage: Usage) -> None:
-        self._usage[memory_id] = usage
-        for members, belongs in (
-            (self.dormant, usage.dormant_since),
-            (self.hidden, usage.hidden),
-            (self.stale, usage.stale),
-            (self.used, usage.uses or usage.helped),
+    def _fold(self, event: UsageEvent) -> None:
+        today = event.at.date()
+        if (day := fold_day(before := self.days.get(str(today)), event)) and day != before:
+            self.days.put(str(today), day)
+            self._used_days = self.used_days if before else sorted({*self.used_days, today})
+        if (
+            event.id
+            and (usage := fold(stored := self._stored(event.id), never_before(event, self.used_days))) is not stored
         ):
-            if belongs:
-                members.add(memory_id)
-            else:
-                members.discard(memory_id)
+            self.set_usage(event.id, usage)
+
+    def _current_cache(self) -> dict[str, Usage]:
+        if self._generation != self._state.generation:
+            self._generation, self._usage, self._used_days = self._state.generation, {}, None
+        elif len(self._usage) > _MOST_CACHED:
+            self._usage = {}
+        return self._usage
+
+    def _stored(self, memory_id: str) -> Usage:
+        rows = self._state.rows("select value from usage where root = ? and id = ?", [self._root, memory_id])
+        return from_json(self._state, Usage, rows[0][0]) if rows else _UNUSED
+
+    def _ids(self, condition: str, *values: object) -> frozenset[str]:
+        sql = f"select json_group_array(id) from usage where root = ? and {condition}"
+        return frozenset(json.loads(self._state.rows(sql, [self._root, *values])[0][0]))
+
+    def _events(self, condition: str, *values: object) -> dict[int, UsageEvent]:
+        sql = f"select number, at, type, id, session, note from events where {condition}"
+        rows = self._state.rows(sql, [self._root, *values])
+        return {number: UsageEvent(datetime.fromisoformat(at), *rest) for number, at, *rest in rows}
 
 
-@cache
-def _usage_json() -> TypeAdapter[Usage]:
-    return TypeAdapter(Usage)
+def expire_events(state: State, before: datetime) -> None:
+    """Of every root, in small steps so that no request waits. What they add up to stays."""
+    sql = "delete from events where number in (select number from events where at < ? limit ?)"
+    deleted = _EXPIRED_AT_ONCE
+    while deleted == _EXPIRED_AT_ONCE:
+        with state.transaction(durable=False) as connection:
+            deleted = connection.execute(sql, [_stamp(before), _EXPIRED_AT_ONCE]).rowcount
 
 
-def _folded(usage: Usage, entry: UsageEvent) -> Usage:
-    return _usage_json().validate_json(entry.note) if entry.type == "summary" else fold(usage, entry)
-
-
-def _line(entry: UsageEvent) -> bytes:
-    values = {"at": entry.at.isoformat(timespec="seconds"), "type": entry.type, "id": entry.id}
-    optional = {name: value for name in ("session", "note") if (value := getattr(entry, name))}
-    return json.dumps(values | optional, ensure_ascii=False).encode() + b"\n"
+def _stamp(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="seconds")

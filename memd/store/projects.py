@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memd.core.errors import NoProjectError
 from memd.core.home import Home
-from memd.core.protocols import Git
+from memd.store import git
 from memd.store.version import FORMAT_FILE
 
 ROOT_NAME = ".memd"
@@ -29,21 +29,20 @@ class Project:
 
 
 class Projects:
-    def __init__(self, home: Home, git: Git) -> None:
+    def __init__(self, home: Home) -> None:
         self._home = home.path.resolve()
         self._lock_name = home.lock.name
-        self._git = git
         self._asked: dict[Path, tuple[tuple[int, ...], Path, Project]] = {}
         self._lock = threading.Lock()
 
     def locate(self, cwd: str) -> Project:
-        """Raises NoProjectError."""
+        """Raises NoProjectError, or GitError."""
         start = Path(os.path.realpath(cwd))
         if start.is_relative_to(self._home):
             raise NoProjectError(f"{cwd} is inside memd's home, which is no project.", "Use the global scope.")
         marked = None
         for folder in (start, *start.parents):
-            if _exists(f"{folder}/.git") or (_exists(f"{folder}/objects") and _exists(f"{folder}/HEAD")):
+            if git.is_checkout(folder) or (_exists(f"{folder}/objects") and _exists(f"{folder}/HEAD")):
                 project = self._repository(folder)
                 # People keep their dotfiles in a repository at ~, whose root would be memd's home.
                 if not self.is_home(project.folder / ROOT_NAME):
@@ -64,7 +63,7 @@ class Projects:
             stamp, git_dir, project = self._asked.get(folder, ((), folder, None))
         if project and stamp == _stamp(folder, git_dir):
             return project
-        found = self._git.repository(folder)
+        found = git.repository(folder)
         origin = hashlib.blake2b(os.fsencode(found.origin), digest_size=8).hexdigest() if found.origin else ""
         birth = _birth(found.git_dir, "description")
         project = Project(found.checkout or found.git_dir, found.checkout is not None, True, birth, origin)

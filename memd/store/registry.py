@@ -1,15 +1,16 @@
 """Root ids. Personal state is kept under them, and so follows a repository that is moved or renamed."""
 
-import secrets
+import hashlib
+import os
 import threading
+from datetime import datetime
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from memd.core.errors import FormatError
-from memd.store.faults import Faults
-from memd.store.files import write_atomically
 from memd.store.projects import Project
+from memd.store.records import Records
+from memd.store.state import State
 from memd.text.memory_text import readable_id
 
 _SECOND = 10**9
@@ -27,20 +28,18 @@ class Registration(BaseModel):
     """Undecided until the root is first seen."""
     auto_recall: bool = True
     capture: bool = True
+    missing_since: datetime | None = None
+    """Since when its folder has not been there."""
 
 
 class Registry:
-    def __init__(self, folder: Path, faults: Faults) -> None:
-        self._folder = folder
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._stored = Records(state, "root", Registration)
         self._lock = threading.RLock()
-        self._known: dict[str, Registration] = {}
+        self._known = self._stored.all()
         self._by_project: dict[Project, str] = {}
-        for path in folder.glob("*/root.json"):
-            try:
-                self._known[path.parent.name] = Registration.model_validate_json(path.read_bytes())
-            except (OSError, ValidationError):
-                cure = "Restore it from a backup, or delete its folder; then restart memd."
-                faults.report("state", FormatError("This record of a project cannot be read.", cure), str(path))
+        self._replaced = state.copies.replaced
 
     def get(self, root_id: str) -> Registration:
         return self._known[root_id]
@@ -54,12 +53,17 @@ class Registry:
 
     def register(self, project: Project) -> Registration:
         with self._lock:
+            if self._replaced != self._state.copies.replaced:
+                # A restored backup lacks the projects that came after it.
+                self._replaced = self._state.copies.replaced
+                for each in self.all().values():
+                    self._save(each)
             if project in self._by_project:
                 return self._known[self._by_project[project]]
             known = self._same_place(project) or self._moved(project)
             same_copy = known and (not known.in_git or known.birth // _SECOND == project.birth // _SECOND)
             current = Registration(
-                id=known.id if known else readable_id(project.folder.name, secrets.token_hex(4)),
+                id=known.id if known else _new_id(project),
                 folder=project.folder,
                 in_git=project.in_git,
                 birth=project.birth,
@@ -74,9 +78,16 @@ class Registry:
             self._by_project[project] = current.id
             return current
 
-    def update(self, root_id: str, **choices: bool) -> None:
+    def update(self, root_id: str, **changes: object) -> None:
         with self._lock:
-            self._save(self._known[root_id].model_copy(update=choices))
+            self._save(self._known[root_id].model_copy(update=changes))
+
+    def remove(self, root_id: str) -> None:
+        with self._lock, self._state.transaction():
+            self._state.drop_root(root_id)
+            self._stored.remove(root_id)
+            del self._known[root_id]
+            self._by_project = {p: name for p, name in self._by_project.items() if name != root_id}
 
     def _same_place(self, project: Project) -> Registration | None:
         """The same repository, a restored backup of it, or a new clone; never another project at a reused path."""
@@ -93,10 +104,17 @@ class Registry:
     def _moved(self, project: Project) -> Registration | None:
         """While the old place still exists, this is a copy, which shares nothing."""
         marker = ".git" if project.in_git and project.has_checkout else "HEAD" if project.in_git else ".memd"
-        duplicates = (known for known in self._known.values() if known.birth == project.birth)
-        return next((known for known in duplicates if not (known.folder / marker).exists()), None)
+        same_birth = (known for known in self._known.values() if known.birth == project.birth)
+        # A link at the old place leads here, and is no copy.
+        gone = (k for k in same_birth if not (k.folder / marker).exists() or k.folder.resolve() == project.folder)
+        return next(gone, None)
 
     def _save(self, registration: Registration) -> None:
-        data = registration.model_dump_json(indent=2).encode()
-        write_atomically(self._folder / registration.id / "root.json", data, private=True)
+        self._stored.put(registration.id, registration)
         self._known[registration.id] = registration
+
+
+def _new_id(project: Project) -> str:
+    """The same again if the registration is lost, so that the project finds its private memories."""
+    place = b"%b %d" % (os.fsencode(project.folder), project.birth)
+    return readable_id(project.folder.name, hashlib.blake2b(place, digest_size=4).hexdigest())

@@ -1,27 +1,27 @@
 """One open root: its files, its index and this person's state. Every change to its files goes through here."""
 
 import os
-import threading
 import unicodedata
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
+from typing import Any, TypeVar
 
 from memd.core import limits
 from memd.core.errors import ConflictError, FormatError, LimitError, StorageError
 from memd.core.home import Home
 from memd.core.learning import Decisions
+from memd.core.locks import Lock, Rank
 from memd.core.memory import Memory, Scope
-from memd.core.protocols import Clock, Git
+from memd.core.protocols import Clock
 from memd.core.settings import Settings
 from memd.core.skills import SkillBook
-from memd.core.stored import PRIVATE, Stored
-from memd.store import files
+from memd.core.stored import PRIVATE, Stored, Vanished
+from memd.core.usage import UsageEvent
+from memd.store import files, git
 from memd.store.captures import Captures
 from memd.store.database import DamagedError
-from memd.store.document import Document
 from memd.store.faults import Faults
 from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, revision
 from memd.store.index import Index
@@ -32,8 +32,12 @@ from memd.store.pure import memory_file
 from memd.store.pure.lifecycle import is_pinned_or_handwritten
 from memd.store.pure.overview import overview
 from memd.store.queue import Queue
+from memd.store.records import Document, Records
 from memd.store.selection import Selection
+from memd.store.state import State
 from memd.store.vectors import BinaryIndex
+
+T = TypeVar("T")
 
 _OVERVIEW_ROWS = 100
 
@@ -48,61 +52,47 @@ class RootLocation:
     """The private part, where `path` is in a repository."""
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
-    wording: str
-    session: str | None
-    searched: bool
-    at: datetime
-
-
-@dataclass(frozen=True, slots=True)
-class Offered:
-    name: str
-    members: list[str]
-    in_prompt: bool
-    """And not on a host's card."""
-    session: str
-    at: datetime
-
-
 class Root:
     def __init__(
         self,
         location: RootLocation,
         home: Home,
+        state: State,
         settings: Callable[[], Settings],
-        git: Git,
         clock: Clock,
         faults: Faults,
     ) -> None:
         self.location = location
         self.settings = settings
-        self._git = git
-        self.requests: dict[str, Request] = {}
-        """By memory, the latest request that found it."""
         self.scope = location.scope
-        self.state = home.state / "roots" / location.id
         self.folder = RootFolder(location.path, in_repository=not location.path.is_relative_to(home.path))
         """The part that git may hold."""
         self.parts = Parts(self.folder, RootFolder(location.private, in_repository=False) if location.private else None)
-        self.lock = threading.RLock()
+        self.lock = Lock(Rank.ROOT)
         """Held from a write's first look at the store to its last change."""
         self.trusted = True
-        self.journal = Journal(self.state / "journal.jsonl")
-        self.queue = Queue(self.state / "queue")
-        self.decisions = Document(self.state / "decisions.json", Decisions, faults)
-        self.skills = Document(self.state / "skills.json", SkillBook, faults)
-        self.offered: Offered | None = None
-        """The skill suggestion that is on its way to the user."""
-        self.grouped: object = None
-        """What the last search for a suggestion had to go on."""
-        self.captures = Captures(self.state, faults)
+        self.state = state
+        self.journal = Journal(state, location.id, faults)
+        self.queue = Queue(state, location.id)
+        self.decisions = Document(state, "decisions", Decisions, location.id)
+        self.skills = Document(state, "skills", SkillBook, location.id)
+        self.vanished = Records(state, "vanished", Vanished, location.id)
+        """By id. One may be out of date: the index has the last word on whether a memory is there."""
+        self.captures = Captures(state, location.id)
         self.turn_index_path = home.turn_index(location.id)
         self.index = Index(home.index / f"{location.id}.sqlite")
         self.binary_index = BinaryIndex()
+        self._clock = clock
         self._faults = faults
-        self.indexer = Indexer(self.parts, self.index, self.journal, self.lock, clock, self._report_index)
+        self._scratch: dict[type, Any] = {}
+        self.indexer = Indexer(
+            self.parts, self.index, self.journal, self.lock, clock, self._report_index, self._keep_copies
+        )
+
+    def scratch(self, kind: type[T]) -> T:
+        """What a capability holds in memory about this root, for as long as it is open."""
+        held: T = self._scratch.get(kind) or self._scratch.setdefault(kind, kind())
+        return held
 
     @property
     def is_away(self) -> bool:
@@ -125,7 +115,7 @@ class Root:
         return self.trusted or not self.is_shared(stored)
 
     def is_live(self, memory_id: str) -> bool:
-        return memory_id not in self.journal.hidden and any(
+        return not self.journal.usage(memory_id).hidden and any(
             not stored.retired for stored in self.index.named(memory_id)[:1]
         )
 
@@ -135,15 +125,15 @@ class Root:
             return "it is P0" if stored.memory.priority == "P0" else "a person wrote it"
         if self.journal.usage(stored.memory.id).own or stored.file.startswith(PRIVATE):
             return None
-        in_git = self._git.tracks(self.folder.path / stored.file) if tracked is None else stored.file in tracked
+        in_git = git.tracks(self.folder.path / stored.file) if tracked is None else stored.file in tracked
         return "it came through git" if in_git else None
 
     def tracked_files(self) -> frozenset[str]:
-        return self._git.tracked_in(self.folder.path) if self.folder.status("") else frozenset()
+        return git.tracked_in(self.folder.path) if self.folder.status("") else frozenset()
 
     def selecting(self, state: str | None) -> Selection:
         """The memories in a state as this person sees it; None is active and dormant together."""
-        dormant, hidden = frozenset(self.journal.dormant), frozenset(self.journal.hidden)
+        dormant, hidden = self.journal.marked("dormant"), self.journal.marked("hidden")
         match state:
             case None | "active":
                 return Selection(without=hidden if state is None else hidden | dormant)
@@ -221,11 +211,21 @@ class Root:
     def _changed(self, *changed: str) -> None:
         """The files are the truth, so a change to them stands even when the index cannot follow."""
         try:
-            self.indexer.refresh(changed)
+            self.indexer.refresh(changed, own_doing=True)
             self.write_overview(PRIVATE if changed[0].startswith(PRIVATE) else "")
         except (DamagedError, StorageError) as error:
             self._report_index(error)
             self.indexer.catch_up(rebuild=isinstance(error, DamagedError))
+
+    def _keep_copies(self, files: list[str]) -> None:
+        """The index is the last to hold a memory whose file is gone."""
+        if self.is_away or not (held := self.index.with_heads(files)):
+            return
+        now = self._clock.now()
+        with suppress(StorageError), self.state.transaction():
+            for stored, head in held:
+                self.vanished.put(stored.memory.id, Vanished(stored, head, now), now)
+            self.journal.append([UsageEvent(now, "vanished", stored.memory.id) for stored, _ in held])
 
     def _report_index(self, error: Exception | None) -> None:
         self._faults.report("index", error, str(self.index.database.path))

@@ -4,19 +4,21 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memd.core.errors import FormatError, NoProjectError
+from memd.core.errors import FormatError, GitError, NoProjectError, StorageError
 from memd.core.home import Home
 from memd.core.memory import Scope
-from memd.core.protocols import Clock, Git
+from memd.core.protocols import Clock
 from memd.core.settings import Settings
+from memd.store import git
 from memd.store.faults import Faults
-from memd.store.projects import ROOT_NAME, Projects
+from memd.store.projects import ROOT_NAME, Project, Projects
 from memd.store.registry import Registry
 from memd.store.root import Root, RootLocation
+from memd.store.state import State
 
 MOST_OPEN = 64
 IDLE_SECONDS = 1800
@@ -39,17 +41,19 @@ class _Lease:
 
 
 class Roots:
-    def __init__(self, home: Home, settings: Callable[[], Settings], git: Git, clock: Clock, faults: Faults) -> None:
+    def __init__(
+        self, home: Home, state: State, settings: Callable[[], Settings], clock: Clock, faults: Faults
+    ) -> None:
         self.home = home
         self._settings = settings
-        self._git = git
+        self._state = state
         self._clock = clock
         self._faults = faults
         self._leases: dict[RootLocation, _Lease] = {}
         self._lock = threading.Lock()
         self._global = RootLocation("global", "global", home.global_root)
-        self.projects = Projects(home, git)
-        self.registry = Registry(home.state / "roots", faults)
+        self.projects = Projects(home)
+        self.registry = Registry(state)
         self.on_new_folders: Callable[[], None] = lambda: None
         """Called, from any thread, when `watched_folders` has changed."""
 
@@ -58,7 +62,7 @@ class Roots:
             return self._global
         if cwd is None:
             raise NoProjectError("The project scope needs a `cwd`.", "Pass one, or use the global scope.")
-        project = self.projects.locate(cwd)
+        project = self._project(cwd)
         # Or a deleted repository's conversation would go on in the one around it.
         if not os.access(cwd, os.F_OK) and self.registry.lies_between(project.folder, Path(cwd)):
             raise NoProjectError(f"{cwd} is in no project any more.", "Its repository was moved or deleted.")
@@ -73,18 +77,45 @@ class Roots:
         if root_id == self._global.id:
             return self._global
         known = self.registry.all().get(root_id)
-        location = self.locations(str(known.folder), None)[0] if known and known.folder.is_dir() else None
+        location = self.reachable(str(known.folder))[0] if known and known.folder.is_dir() else None
         return location if location and location.id == root_id else None
 
     def holds(self, location: RootLocation, folder: Path) -> bool:
         """Whether the folder belongs to this project, in any of its worktrees."""
         try:
             return self.projects.locate(str(folder)).folder == location.project
-        except NoProjectError:
+        except (NoProjectError, GitError):
             return False
 
-    def state_folders(self) -> dict[str, Path]:
-        return {root_id: self.home.state / "roots" / root_id for root_id in (self._global.id, *self.registry.all())}
+    def ids(self) -> list[str]:
+        return [self._global.id, *self.registry.all()]
+
+    def reachable(self, cwd: str | None) -> list[RootLocation]:
+        """For reading only: the first is the global root also where git fails, which is then a fault."""
+        with suppress(GitError):
+            return self.locations(cwd, None)
+        return [self._global]
+
+    def branch(self, cwd: str | None) -> str:
+        """Empty also where git fails, which is then a fault."""
+        with suppress(GitError), self.asking_git(Path(cwd or "/")):
+            return git.branch(Path(cwd)) if cwd else ""
+        return ""
+
+    @contextmanager
+    def asking_git(self, folder: Path) -> Iterator[None]:
+        """A failure is a fault of that folder, until `recheck_git` finds it cured."""
+        try:
+            yield
+        except GitError as error:
+            self._faults.report("git", error, str(folder))
+            raise
+
+    def recheck_git(self) -> None:
+        for folder in [fault.path for fault in self._faults.active() if fault.kind == "git" and fault.path]:
+            with suppress(GitError):
+                git.tracks(Path(folder, ROOT_NAME))
+                self._faults.report("git", None, folder)
 
     def locations(self, cwd: str | None, scope: Scope | None) -> list[RootLocation]:
         """The project's, if there is one, then the global one."""
@@ -100,7 +131,7 @@ class Roots:
         with self._lock:
             if location not in self._leases:
                 self._displace(location.id)
-                root = Root(location, self.home, self._settings, self._git, self._clock, self._faults)
+                root = Root(location, self.home, self._state, self._settings, self._clock, self._faults)
                 root.indexer.on_new_folders = lambda: self.on_new_folders()
                 self._leases[location] = _Lease(root)
             lease = self._leases[location]
@@ -118,10 +149,10 @@ class Roots:
 
     @contextmanager
     def reading(self, cwd: str | None, scope: Scope | None, *, short_wait: bool = False) -> Iterator[list[Root]]:
-        """The roots of a request. A host's turn is `hurried`: it waits little, and goes on without a refused root."""
+        """The roots of a request. A host's turn has a `short_wait`, and goes on without a root that cannot be read."""
         with ExitStack() as stack:
             roots = []
-            for location in self.locations(cwd, scope):
+            for location in self.reachable(cwd) if short_wait and not scope else self.locations(cwd, scope):
                 root = stack.enter_context(self.borrow(location, SHORT_WAIT_SECONDS if short_wait else WAIT_SECONDS))
                 try:
                     root.parts.check()
@@ -156,31 +187,53 @@ class Roots:
         return frozenset().union(*(lease.root.indexer.folders for lease in list(self._leases.values())))
 
     def release_unused(self) -> None:
+        released = []
         with self._lock:
             idle = sorted((lease for lease in self._leases.values() if not lease.borrowers), key=lambda x: x.returned)
             for lease in idle:
                 unused = time.monotonic() - lease.returned > IDLE_SECONDS
                 if unused or len(self._leases) > MOST_OPEN or lease.root.is_away:
-                    self._leases.pop(lease.root.location).root.close()
-                    self.on_new_folders()
+                    released.append(self._leases.pop(lease.root.location).root)
+                    lease.root.indexer.stop()
+        # Closing waits for a scan, which must not hold up other projects.
+        for root in released:
+            root.close()
+            self.on_new_folders()
 
     def close(self) -> None:
         with self._lock:
             while self._leases:
                 self._leases.popitem()[1].root.close()
 
+    def _project(self, cwd: str) -> Project:
+        """A repository that memd knows stays a project while git cannot read it."""
+        start = Path(os.path.realpath(cwd))
+        try:
+            with self.asking_git(start):
+                return self.projects.locate(cwd)
+        except GitError:
+            top = next(filter(git.is_checkout, (start, *start.parents)), None)
+            for known in self.registry.all().values():
+                if known.folder == top and known.in_git:
+                    return Project(known.folder, True, True, known.birth, known.origin)
+            raise
+
     def _displace(self, root_id: str) -> None:
         """A root that has moved shares its index and journal with its old self, which must leave them alone."""
         for location in [location for location in self._leases if location.id == root_id]:
             lease = self._leases.pop(location)
             lease.displaced = True
-            (lease.root.indexer if lease.borrowers else lease.root).close()
+            lease.root.indexer.stop()
+            if not lease.borrowers:
+                lease.root.close()
 
     def _is_trusted(self, root: Root) -> bool:
         if not root.folder.in_repository:
             return True
         known = self.registry.get(root.location.id)
-        if known.trusted is None and root.folder.status(""):
-            # A root that git already tracks at first sight came from someone else, as did one in a download.
-            self.registry.update(known.id, trusted=known.in_git and not self._git.tracks(root.folder.path))
-        return self.registry.get(known.id).trusted is not False
+        if known.trusted is not None or not root.folder.status(""):
+            return known.trusted is not False
+        # A root that git already tracks at first sight came from someone else, as did one in a download.
+        with suppress(GitError, StorageError), self.asking_git(known.folder):
+            self.registry.update(known.id, trusted=known.in_git and not git.tracks(root.folder.path))
+        return self.registry.get(known.id).trusted is True

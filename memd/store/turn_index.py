@@ -1,10 +1,10 @@
 """An index of one root's captured turns. It is brought up to date when it is searched, which is seldom."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from memd.core.locks import Lock, Rank
 from memd.core.memory import Memory
 from memd.core.stored import Stored
 from memd.store.captures import Captures
@@ -12,7 +12,7 @@ from memd.store.database import DamagedError
 from memd.store.folder import signature
 from memd.store.index import Index, Parsed
 
-_LOCK = threading.Lock()
+_LOCK = Lock(Rank.TURN_INDEX)
 
 
 @contextmanager

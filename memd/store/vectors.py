@@ -1,4 +1,4 @@
-"""Vectors: a cache on disk by content and model, and for each open root a small sketch in memory."""
+"""Vectors: a cache on disk by content and model, and for each open root a small binary-quantised index in memory."""
 
 import hashlib
 import json
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from memd.store.database import Database
-from memd.text.meaning import Vector
+from memd.core.memory import Memory
+from memd.store.database import DamagedError, Database
+from memd.text.meaning import Vector, content_key, memory_texts
 
 _VERSION = 1
 _SCHEMA = "create table vectors (key text primary key, vector blob not null)"
@@ -53,21 +54,24 @@ class VectorCache:
         with self.database.transaction() as connection:
             connection.executemany("delete from vectors where key = ?", unused)
 
-    def erase(self, key: str) -> None:
-        with self.database.transaction() as connection:
-            connection.execute("delete from vectors where key = ?", [key])
-        self.database.scrub()
+
+def erase_vector(index_folder: Path, memory: Memory) -> None:
+    for path in vector_files(index_folder):
+        with closing(database := VectorCache(path).database), suppress(DamagedError):
+            with database.transaction() as connection:
+                connection.execute("delete from vectors where key = ?", [content_key(memory_texts(memory))])
+            database.scrub()
 
 
 class BinaryIndex:
     """One bit of each dimension, for a thirty-second of the memory. It picks candidates for exact scoring.
 
-    The index never reuses a row number, so the sketch only grows, and a stale row is simply not found there.
+    The index never reuses a row number, so this only grows, and a stale row is simply not found there.
     """
 
     def __init__(self, source: object = None) -> None:
         self.source = source
-        """What its rows and vectors come from. When that changes, the sketch is replaced."""
+        """What its rows and vectors come from. When that changes, it is replaced."""
         self.last_row = 0
         self._lock = threading.Lock()
         self._rows: list[int] = []

@@ -92,5 +92,5 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
 
 def pending_view(root: Root, item: Pending, detail: Detail = "full") -> MemoryView:
     stored = Stored(item.memory, "", "", False, item.queued)
-    location = {"path": str(root.queue.path(item.id)), "shared": item.shared and root.folder.in_repository}
+    location = {"path": str(root.state.path), "shared": item.shared and root.folder.in_repository}
     return view(root, stored, detail).model_copy(update={"state": "pending", **location})

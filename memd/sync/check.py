@@ -1,4 +1,4 @@
-"""`memd check`: linting a root. The context's home is a throwaway one, which takes the index and all state."""
+"""`memd check`: linting a root. The store's home is a throwaway one, which takes the index and all state."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -10,7 +10,9 @@ from memd.core.stored import Stored
 from memd.memories import neighbours
 from memd.memories.pure.relations import relate_memories, stand_apart
 from memd.stale import staleness
+from memd.store import git
 from memd.store.folder import ARCHIVE, MEMORIES, Survey
+from memd.store.in_git import checkout_of
 from memd.store.projects import ROOT_NAME
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
@@ -18,7 +20,6 @@ from memd.sync import versioning
 from memd.text import secrets
 from memd.text.memory_text import fingerprint
 
-_PAGE = 500
 _KEEP_ONE = "Archive one, or name it in the other's `supersedes`."
 
 
@@ -26,15 +27,15 @@ def check(store: Store, path: Path) -> Checked:
     folder = _root_at(path)
     project = folder.parent if folder.name == ROOT_NAME else None
     location = RootLocation("checked", "project", folder, project)
-    with closing(Root(location, store.roots.home, store.settings, store.git, store.clock, store.faults)) as root:
+    with closing(Root(location, store.home, store.state, store.settings, store.clock, store.faults)) as root:
         root.folder.check()
         files = root.indexer.finish(rebuild=False).files
         staleness.check(store, root, thorough=True)
         findings = [*_broken(root), *_secrets(root), *_pairs(root), *_stale(root)]
-        if versioning.checkout_of(store, root).versioning() == "ignored":
+        if checkout_of(root).versioning() == "ignored":
             findings.append(_finding("ignored", "warning", ".", versioning.IGNORED, versioning.IGNORED_CURE))
     findings.sort(key=lambda finding: (finding.severity, finding.file))
-    return Checked(root=str(folder), files=files, findings=findings, notes=_unchecked(store, project))
+    return Checked(root=str(folder), files=files, findings=findings, notes=_unchecked(project))
 
 
 def _root_at(path: Path) -> Path:
@@ -53,8 +54,8 @@ def _root_at(path: Path) -> Path:
     raise NotFoundError(f"There is no root at {path}.", f"Give the folder that holds `{ROOT_NAME}`, or `{MEMORIES}`.")
 
 
-def _unchecked(store: Store, project: Path | None) -> list[str]:
-    repository = store.git.repository(project) if project and (project / ".git").exists() else None
+def _unchecked(project: Path | None) -> list[str]:
+    repository = git.repository(project) if project and git.is_checkout(project) else None
     if not repository or repository.checkout != project:
         return ["Stale references were not checked: that needs a root in a repository's main checkout."]
     if (repository.git_dir / "shallow").exists():
@@ -84,10 +85,7 @@ def _secrets(root: Root) -> Iterator[Finding]:
 
 
 def _live(root: Root) -> Iterator[Stored]:
-    last = 0
-    while page := root.index.after(last, _PAGE):
-        last = max(page)
-        yield from (stored for stored in page.values() if not stored.retired)
+    return (stored for stored in root.index.walk() if not stored.retired)
 
 
 def _pairs(root: Root) -> Iterator[Finding]:

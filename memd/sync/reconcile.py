@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from memd.core.errors import FormatError
-from memd.core.versioning import Blob, Checkout, Files
+from memd.core.versioning import Blob, Files
 from memd.store import files
 from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, is_memory_name
+from memd.store.git_checkout import GitCheckout
 from memd.store.pure import memory_file
 from memd.sync.pure.merge import merge_memory, merge_text, split_conflict
 
@@ -32,7 +33,7 @@ def base_name(file: str) -> str:
     return f"/{file.partition('/')[2]}" if is_memory(file) else file
 
 
-def merge_roots(git: Checkout, base: Files, ours: Files, theirs: Files) -> Merge:
+def merge_roots(git: GitCheckout, base: Files, ours: Files, theirs: Files) -> Merge:
     # A name that is on both shelves at once stands for two files.
     doubled = {name for side in (base, ours, theirs) for name, n in Counter(map(base_name, side)).items() if n > 1}
     old, mine, other = (
@@ -43,7 +44,8 @@ def merge_roots(git: Checkout, base: Files, ours: Files, theirs: Files) -> Merge
     for name in mine | other:
         was, here, there = old.get(name), mine.get(name), other.get(name)
         if here == was or there in (was, here):
-            if kept := there if here == was else here:
+            kept = there if here == was else here
+            if kept:
                 merge.files[kept[0]] = kept[1]
         elif here and there:
             # With no common past, `min` prefers the archive.
@@ -55,7 +57,7 @@ def merge_roots(git: Checkout, base: Files, ours: Files, theirs: Files) -> Merge
     return merge
 
 
-def _merge_file(git: Checkout, merge: Merge, file: str, base: Blob | None, ours: Blob, theirs: Blob) -> None:
+def _merge_file(git: GitCheckout, merge: Merge, file: str, base: Blob | None, ours: Blob, theirs: Blob) -> None:
     if ours == base or theirs in (base, ours):
         merge.files[file] = theirs if ours == base else ours
         return
@@ -69,7 +71,7 @@ def _merge_file(git: Checkout, merge: Merge, file: str, base: Blob | None, ours:
         merge.copies[copy] = file
 
 
-def settle_markers(git: Checkout, folder: RootFolder, unreadable: list[str]) -> dict[str, str | None]:
+def settle_markers(git: GitCheckout, folder: RootFolder, unreadable: list[str]) -> dict[str, str | None]:
     """Rewrite the memories in which git left markers. Returns each with its rival, if it needed one."""
     unmerged = git.unmerged()
     settled: dict[str, str | None] = {}

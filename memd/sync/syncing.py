@@ -1,19 +1,20 @@
 """`sync`. A branch only ever gains commits, and only such as change nothing outside the root."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from memd.api.sync import RootSynced, Synced, SyncParams
-from memd.core.errors import FormatError, InvalidError, MemdError, RefusedError
-from memd.core.versioning import Files, GitError, Upstream
+from memd.core.errors import FormatError, GitError, InvalidError, MemdError, RefusedError
+from memd.core.locks import Lock, Rank
+from memd.core.versioning import Files, Upstream
 from memd.memories import tidying, waiting
 from memd.recall.retrieval import current_version
+from memd.store.in_git import checkout_of, is_in_project
 from memd.store.root import Root
 from memd.store.store import Store
-from memd.store.version import FORMAT_FILE, FORMAT_VERSION
+from memd.store.version import FORMAT_FILE, ROOT_FORMAT
 from memd.sync import versioning
 from memd.sync.reconcile import Merge, base_name, is_memory, merge_roots, settle_markers
 from memd.text.secrets import mask
@@ -21,14 +22,14 @@ from memd.text.secrets import mask
 _ATTEMPTS = 3
 _USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 # Apart from a root's own lock, which must not be held while the network is waited for.
-_one_at_a_time = threading.Lock()
+_one_at_a_time = Lock(Rank.JOB)
 
 
 def sync(store: Store, params: SyncParams) -> Synced:
     results = []
     for location in store.roots.locations(params.cwd, params.scope or ("global" if params.remote else None)):
         with _one_at_a_time, store.roots.borrow(location) as root:
-            if params.remote and versioning.is_in_project(root):
+            if params.remote and is_in_project(root):
                 raise InvalidError("This project's root goes where its repository goes.", "Use `git remote` for that.")
             results.append(_Sync(store, root, params).run())
     return Synced(roots=results)
@@ -41,8 +42,8 @@ def _changed(old: Files, new: Files) -> set[str]:
 class _Sync:
     def __init__(self, store: Store, root: Root, params: SyncParams) -> None:
         self._store, self._root, self._params = store, root, params
-        self._git = versioning.checkout_of(store, root)
-        self._in_project = versioning.is_in_project(root)
+        self._git = checkout_of(root)
+        self._in_project = is_in_project(root)
         self._filter = versioning.CommitFilter(root.folder)
         self._committed = self._received = 0
         self._pushed = self._skipped = self._has_remote = False
@@ -196,7 +197,7 @@ class _Sync:
 
     def _refuse_newer_format(self, theirs: Files) -> None:
         stated = self._git.read(theirs[FORMAT_FILE]).strip()[:9] if FORMAT_FILE in theirs else b""
-        if stated.isdigit() and int(stated) > FORMAT_VERSION:
+        if stated.isdigit() and int(stated) > ROOT_FORMAT:
             raise FormatError(f"The remote's root has format {int(stated)}, so nothing was taken.", "Upgrade memd.")
 
     def _apply(self, ours: Files, merge: Merge) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
-from weakref import WeakKeyDictionary
 
-from memd.core.errors import FormatError
-from memd.core.stored import PRIVATE, Fault, Stored
-from memd.core.versioning import Checkout, GitError, Versioning
+from memd.core.errors import FormatError, GitError
+from memd.core.stored import Fault
+from memd.core.versioning import Versioning
 from memd.memories import tidying
-from memd.store.folder import ARCHIVE, MEMORIES, RootFolder, signature
+from memd.store.folder import RootFolder, signature
+from memd.store.git_checkout import GitCheckout
+from memd.store.in_git import checkout_of, top_of
 from memd.store.pure import memory_file
 from memd.store.root import Root
 from memd.store.store import Store
@@ -39,9 +39,6 @@ class _Seen:
     reflog: int | None = None
     comparing: bool = False
     checkpointed: datetime | None = None
-
-
-_seen: WeakKeyDictionary[Root, _Seen] = WeakKeyDictionary()
 
 
 @dataclass(slots=True)
@@ -77,46 +74,21 @@ class CommitFilter:
             return secrets.mask(str(error))
 
 
-def top_of(root: Root) -> Path:
-    return root.folder.path.parent if is_in_project(root) else root.folder.path
-
-
-def is_in_project(root: Root) -> bool:
-    return root.location.path.parent == root.location.project
-
-
-def checkout_of(store: Store, root: Root) -> Checkout:
-    return store.checkout(top_of(root), f"{root.folder.path.name}/" if is_in_project(root) else "")
-
-
-def is_in_git(store: Store, root: Root, stored: Stored) -> bool:
-    if not stored.file.startswith(PRIVATE) and store.git.tracks(root.folder.path / stored.file):
-        return True
-    # A private memory may once have been shared.
-    names = {copy.file.removeprefix(PRIVATE).partition("/")[2] for copy in root.index.named(stored.memory.id)}
-    try:
-        return checkout_of(store, root).ever_held(
-            [f"{folder_name}/{n}" for folder_name in (MEMORIES, ARCHIVE) for n in names]
-        )
-    except GitError:  # A needless warning is better than a missing one.
-        return True
-
-
 def look(store: Store, root: Root) -> None:
     """Ask git, for `known` and `faults`, which never do."""
-    seen = _seen.setdefault(root, _Seen())
+    seen = root.scratch(_Seen)
     with suppress(GitError):
-        found = checkout_of(store, root).versioning() if root.folder.status("") else None
+        found = checkout_of(root).versioning() if root.folder.status("") else None
         if found != seen.versioning:
             seen.versioning, seen.since = found, store.clock.now()
 
 
 def known(root: Root) -> Versioning | None:
-    return _seen.get(root, _Seen()).versioning
+    return root.scratch(_Seen).versioning
 
 
 def faults(root: Root) -> list[Fault]:
-    seen = _seen.get(root, _Seen())
+    seen = root.scratch(_Seen)
     if seen.versioning != "ignored" or not seen.since:
         return []
     return [Fault("ignored", IGNORED, IGNORED_CURE, seen.since, str(root.folder.path))]
@@ -124,7 +96,7 @@ def faults(root: Root) -> list[Fault]:
 
 def tend(store: Store, root: Root) -> None:
     """The scheduler's share."""
-    seen, git_dir = _seen.setdefault(root, _Seen()), top_of(root) / ".git"
+    seen, git_dir = root.scratch(_Seen), top_of(root) / ".git"
     if not root.folder.status("") or not git_dir.exists():
         return
     if not seen.versioning:
@@ -140,11 +112,11 @@ def tend(store: Store, root: Root) -> None:
         seen.comparing = all(tidying.compare_new(store, root) for _ in range(_PAGES_AT_ONCE))
     now = store.clock.now()
     if store.settings().sync.checkpoints and (not seen.checkpointed or now - seen.checkpointed >= _CHECKPOINT_GAP):
-        _checkpoint(checkout_of(store, root), root, int(now.timestamp()))
+        _checkpoint(checkout_of(root), root, int(now.timestamp()))
         seen.checkpointed = now
 
 
-def _checkpoint(git: Checkout, root: Root, now: int) -> None:
+def _checkpoint(git: GitCheckout, root: Root, now: int) -> None:
     """On a ref of its own, which no branch holds and no push sends."""
     last = git.resolve(CHECKPOINTS)
     if last and abs(now - git.committed_at(last)) < _CHECKPOINT_GAP.total_seconds():

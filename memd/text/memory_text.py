@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
+from secrets import choice
 from typing import Any
 
 from memd.core import limits
@@ -88,3 +89,8 @@ def similarity(first: Set[str], second: Set[str], weight: Callable[[str], float]
 
     shared = mass(first & second)
     return shared / math.sqrt(mass(first) * mass(second)) if shared else 0.0
+
+
+def random_suffix() -> str:
+    """Without the letters and digits that are taken for one another."""
+    return "".join(choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(6))

@@ -9,7 +9,6 @@ from memd.core.stored import Pending
 from memd.core.usage import Usage, UsageEvent
 from memd.memories import admission, neighbours
 from memd.store.folder import revision
-from memd.store.journal import summary
 from memd.store.pure import memory_file
 from memd.store.root import Root
 from memd.text import memory_text, secrets
@@ -103,7 +102,9 @@ def _save(run: Run, root: Root, record: ImportedMemory, memory: Memory) -> None:
         run.keep(root.location, _receipt(root, successor.memory))
     data = secrets.mask(content).encode() if content else memory_file.render(memory)
     run.keep(root.location, replace(receipt, revision=revision(data)))
-    root.journal.append([summary(now, memory.id, _usage(run, record)), UsageEvent(now, "imported", memory.id)])
+    with root.state.transaction():
+        root.journal.set_usage(memory.id, _usage(run, record))
+        root.journal.append([UsageEvent(now, "imported", memory.id)])
     return admission.admit_as_it_is(run.store, root, file, data, shared=shared)
 
 

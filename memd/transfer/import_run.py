@@ -11,6 +11,7 @@ from pathlib import Path
 from memd.api.transfer import ImportOutcome, ImportParams, Line, Report
 from memd.core.errors import NoProjectError
 from memd.core.sentences import shorten
+from memd.store import git
 from memd.store.root import RootLocation
 from memd.store.store import Store
 from memd.text.secrets import mask
@@ -25,7 +26,8 @@ class Run:
         self.store = store
         self.params = params
         self._source = hashed(f"{params.path}\0{params.cwd}")
-        kept, unfinished = {name: receipts.of(name) for name in receipts.imports()}, receipts.unfinished()
+        sources = receipts.imports.all()
+        kept, unfinished = {name: receipts.of(name) for name in sources}, {k: v for k, v in sources.items() if v}
         # One that was cut short is carried on, so that a single undo takes it all back.
         resumed = next((name for name in kept if unfinished.get(name) == self._source), None)
         self.id = resumed or f"{store.clock.now():%Y%m%d-%H%M%S}-{len(kept):03}"
@@ -65,7 +67,7 @@ class Run:
         if (key := (location.id, provenance.file)) not in self._tracked:
             file = Path(provenance.file).resolve()
             inside = location.private is not None and self.store.roots.holds(location, file.parent)
-            self._tracked[key] = inside and self.store.git.tracks(file)
+            self._tracked[key] = inside and git.tracks(file)
         return self._tracked[key]
 
     def was_imported(self, receipt: Receipt) -> bool:
@@ -78,10 +80,8 @@ class Run:
     def keep(self, location: RootLocation, receipt: Receipt) -> None:
         self._earlier.add(_subject(receipt))
         if not self.params.dry_run:
-            if not self._own:
-                self._receipts.begin(self.id, self._source)
             self._own.add(_subject(receipt))
-            self._receipts.add(self.id, receipt)
+            self._receipts.add(self.id, self._source, receipt)
             self.changed.add(location)
 
     def account(
@@ -108,8 +108,8 @@ class Run:
         self._lines.append(Line.model_validate(printable | {"kind": kind, "outcome": outcome} | where))
 
     def finish(self, formats: list[str], proposed: int) -> Report:
-        if not self.params.dry_run:
-            self._receipts.finish(self.id)
+        if self._own and not self.params.dry_run:
+            self._receipts.imports.put(self.id, "")
         counts: Counter[ImportOutcome] = Counter({"imported": 0, "already_there": 0, "skipped": 0})
         for line in self._lines:
             counts[line.outcome] += line.count

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from memd.api.transfer import ImportUndone, UndoImportParams
 from memd.core.errors import NotFoundError
+from memd.metrics.tasks import baselines_of, tasks_of
 from memd.store.files import remove
 from memd.store.folder import revision
 from memd.store.root import Root
@@ -12,16 +13,14 @@ from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
 from memd.transfer.receipts import Receipt, Receipts, hashed
 
-_PAGE = 500
 
-
-def undo(store: Store, params: UndoImportParams) -> ImportUndone:
-    with store.imports.alone() as receipts:
+def undo(store: Store, receipts: Receipts, params: UndoImportParams) -> ImportUndone:
+    with receipts.alone():
         return _undo(store, receipts, params)
 
 
 def _undo(store: Store, receipts: Receipts, params: UndoImportParams) -> ImportUndone:
-    known = receipts.imports()
+    known = receipts.imports.keys()
     if params.id and params.id not in known:
         raise NotFoundError(f"There is no import {params.id!r}.", f"There are: {', '.join(known[-10:]) or 'none'}.")
     if not known:
@@ -41,15 +40,12 @@ def _undo(store: Store, receipts: Receipts, params: UndoImportParams) -> ImportU
 
 def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str]) -> int:
     revisions = {receipt.key: receipt.revision for receipt in receipts if receipt.kind == "memory"}
-    removed, last, gone = 0, 0, set()
+    removed, gone = 0, set()
     for item in root.queue.items():
         if hashed(item.memory.id) in revisions or hashed(item.other) in revisions:
             root.queue.remove(item.id)
             removed += item.action == "save"
-    ours: list[str] = []
-    while page := root.index.after(last, _PAGE):
-        last = max(page)
-        ours += [stored.memory.id for stored in page.values() if hashed(stored.memory.id) in revisions]
+    ours = [stored.memory.id for stored in root.index.walk() if hashed(stored.memory.id) in revisions]
     for stored in filter(None, map(root.find, ours)):
         if stored.revision == revisions[hashed(stored.memory.id)]:
             root.delete(stored)
@@ -61,14 +57,18 @@ def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str])
 
 
 def _undo_state(root: Root, receipts: Sequence[Receipt]) -> int:
-    turns, drafts = ({receipt.key for receipt in receipts if receipt.kind == kind} for kind in ("turn", "draft"))
+    turns, drafts, tasks, baselines = (
+        {receipt.key for receipt in receipts if receipt.kind == kind} for kind in ("turn", "draft", "task", "baseline")
+    )
     if turns:
-        root.captures.drop(turns)
+        root.captures.rewrite(lambda turn: None if turn.key in turns else turn)
         discard_turn_index(root.turn_index_path)
     with root.skills.changing() as book:
         book.drafts = {name: draft for name, draft in book.drafts.items() if hashed(name) not in drafts}
+        tasks_of(root.state, root.location.id).remove(*tasks)
+        baselines_of(root.state, root.location.id).remove(*baselines)
     files = {Path(receipt.key): receipt.revision for receipt in receipts if receipt.kind == "file"}.items()
     unchanged = [path for path, written in files if path.is_file() and written in ("", revision(path.read_bytes()))]
     for path in unchanged:
         remove(path)
-    return len(turns) + len(drafts) + len(unchanged)
+    return len(turns) + len(drafts) + len(tasks) + len(baselines) + len(unchanged)

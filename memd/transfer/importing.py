@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from memd.api.fields import Located, NoParams
@@ -10,13 +11,14 @@ from memd.api.transfer import ImportOutcome, ImportParams, ImportProgress, Repor
 from memd.core.errors import MemdError, StorageError
 from memd.core.skills import SkillDraft
 from memd.core.stored import Pending
+from memd.core.tasks import TaskMetrics
 from memd.core.turns import Turn
 from memd.learning import capture, learner
 from memd.memories import admission, neighbours, tidying
 from memd.metrics import gate, tasks
 from memd.metrics.pure.baseline_file import BASELINE_FILE
 from memd.skills.pure import skill_file
-from memd.store.captures import capture_name
+from memd.store.capture_switch import is_captured
 from memd.store.files import write_atomically
 from memd.store.folder import revision
 from memd.store.root import Root
@@ -26,7 +28,7 @@ from memd.text.secrets import mask
 from memd.transfer.import_memories import import_memory, in_order
 from memd.transfer.import_run import Run
 from memd.transfer.pure import records as imported
-from memd.transfer.receipts import Receipt, hashed
+from memd.transfer.receipts import Receipt, Receipts, hashed
 
 _PAGES_COMPARED = 20
 _Result = tuple[ImportOutcome, str]
@@ -34,11 +36,11 @@ _NEW: _Result = ("imported", "")
 _KNOWN: _Result = ("already_there", "")
 
 
-def run_import(store: Store, params: ImportParams) -> Report:
+def run_import(store: Store, receipts: Receipts, params: ImportParams) -> Report:
     # The readers are large and seldom needed.
     from memd.transfer.importers.sources import open_source
 
-    with store.imports.alone() as receipts:
+    with receipts.alone():
         formats, records = open_source(Path(params.path))
         run, done = Run(store, params, receipts), 0
         memories: list[imported.ImportedMemory] = []
@@ -60,8 +62,8 @@ def run_import(store: Store, params: ImportParams) -> Report:
         return run.finish(formats, _propose_merges(run))
 
 
-def progress(store: Store, _: NoParams) -> ImportProgress:
-    done, total = store.imports.progress
+def progress(receipts: Receipts, _: NoParams) -> ImportProgress:
+    done, total = receipts.progress
     return ImportProgress(done=done, total=total)
 
 
@@ -107,18 +109,27 @@ def _import_other(run: Run, record: imported.Record) -> None:
 
 
 def _keep(run: Run, root: Root, record: imported.Record) -> _Result:
+    state, root_id = root.state, root.location.id
     match record:
         case imported.ImportedTurn():
             return _turn(run, root, record)
         case imported.ImportedDraft():
             return _draft(run, root, record)
         case imported.ImportedTask(task=task):
-            task = replace(task, id=hashed(task.id))
-            return _file(run, root, tasks.task_path(root.state, task.id), lambda: tasks.add_tasks(root.state, [task]))
+            metrics = TaskMetrics(replace(task, id=(key := hashed(task.id))))
+            is_there = tasks.tasks_of(state, root_id).get(key) is not None
+            return _once(
+                run, root, Receipt(root_id, "task", key), is_there, partial(tasks.save_metrics, state, root_id, metrics)
+            )
         case imported.ImportedBaseline(baseline=baseline):
-            baseline = replace(baseline, reason=mask(baseline.reason))
-            return _file(
-                run, root, tasks.baseline_path(root.state, baseline), lambda: tasks.add_baseline(root.state, baseline)
+            baseline, key = replace(baseline, reason=mask(baseline.reason)), tasks.baseline_key(baseline)
+            is_there = tasks.baselines_of(state, root_id).get(key) is not None
+            return _once(
+                run,
+                root,
+                Receipt(root_id, "baseline", key),
+                is_there,
+                partial(tasks.add_baseline, state, root_id, baseline),
             )
         case imported.ImportedTaskList(text=text):
             data, held = mask(text).encode(), gate.baseline_file(root)
@@ -126,13 +137,13 @@ def _keep(run: Run, root: Root, record: imported.Record) -> _Result:
                 return "skipped", "The root has a baseline.md of its own."
             prefix = root.parts.prefix(shared=run.is_tracked(root.location, record.provenance))
             path = root.parts.inside(held if root.parts.status(held) else prefix + BASELINE_FILE)
-            return _file(run, root, path, lambda: write_atomically(path, data), revision(data))
+            receipt = Receipt(root_id, "file", str(path), revision(data))
+            return _once(run, root, receipt, path.exists(), partial(write_atomically, path, data))
     raise TypeError(type(record))
 
 
-def _file(run: Run, root: Root, path: Path, write: Callable[[], object], written: str = "") -> _Result:
-    receipt = Receipt(root.location.id, "file", str(path), written)
-    if path.exists() or run.was_imported(receipt):
+def _once(run: Run, root: Root, receipt: Receipt, is_there: bool, write: Callable[[], object]) -> _Result:
+    if is_there or run.was_imported(receipt):
         return _KNOWN
     run.keep(root.location, receipt)
     if not run.params.dry_run:
@@ -155,7 +166,7 @@ def _draft(run: Run, root: Root, record: imported.ImportedDraft) -> _Result:
 
 
 def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:
-    if not capture.is_wanted_in(run.store, root.location, record.turn.cwd):
+    if not is_captured(run.store, root.location, record.turn.cwd):
         return "skipped", "Capture is switched off for its project or folder."
     if not (turn := capture.redacted_turn(record.turn)):
         return "skipped", "It holds no words of the user's that may be kept."
@@ -166,14 +177,11 @@ def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:
     if not settings.enabled or run.store.clock.now() - turn.at > timedelta(days=settings.retention_days):
         return "skipped", "Capture is off, or it is older than capture.retention_days."
     receipt = Receipt(root.location.id, "turn", turn.key)
-    if run.was_imported(receipt) or not root.captures.would_take(session, turn):
+    if run.was_imported(receipt) or root.captures.holds(session, turn):
         return _KNOWN
     run.keep(root.location, receipt)
     if not run.params.dry_run:
-        # Marked as read first, so that learning never takes an old turn for a new one.
-        with root.captures.watermark(capture_name(session)).changing() as watermark:
-            watermark.ruled.append(turn.key)
-        root.captures.append(session, record.host, turn)
+        root.captures.append(session, record.host, turn, "done")
     return _NEW
 
 

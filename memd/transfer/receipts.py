@@ -1,24 +1,23 @@
 """What each import added, so that it can be undone and is not added again. Ids are hashed, as they hold words."""
 
 import hashlib
-import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Literal, Self
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
 
 from memd.core.errors import RefusedError
-from memd.store.files import append_lines, remove, write_atomically
+from memd.store.records import Records
+from memd.store.state import State
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
     root: str
-    kind: Literal["memory", "turn", "draft", "file"]
+    kind: Literal["memory", "turn", "draft", "task", "baseline", "file"]
     key: str
-    """A hashed id, or a file's path."""
+    """A hashed id, a key in the state, or a file's path."""
     revision: str = ""
     """Of a file that a person may edit."""
 
@@ -28,51 +27,37 @@ def hashed(name: str) -> str:
 
 
 class Receipts:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._running = threading.Lock()
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.imports = Records(state, "import", str)
+        """By id, which sorts by age: the hashed source of one that was cut short, else nothing."""
+        self._running = threading.Semaphore()
         self.progress: tuple[int | None, int | None] = (None, None)
 
     @contextmanager
-    def alone(self) -> Iterator[Self]:
+    def alone(self) -> Iterator[None]:
         """One import or undo runs at a time."""
         if not self._running.acquire(blocking=False):
             raise RefusedError("Another import is running.", "Wait for it to finish.")
         try:
-            yield self
+            yield
         finally:
             self.progress = (None, None)
             self._running.release()
 
-    def imports(self) -> list[str]:
-        """Oldest first."""
-        return sorted(path.stem for path in self._folder.glob("*.jsonl"))
-
     def of(self, import_id: str) -> list[Receipt]:
-        found = []
-        for line in self._path(import_id).read_bytes().splitlines():
-            with suppress(ValueError, TypeError):
-                found.append(Receipt(**json.loads(line)))
-        return found
+        return list(self._receipts(import_id).all().values())
 
-    def add(self, import_id: str, receipt: Receipt) -> None:
+    def add(self, import_id: str, source: str, receipt: Receipt) -> None:
         """Before the change that it stands for, so that an undo misses nothing."""
-        append_lines(self._path(import_id), json.dumps(asdict(receipt)).encode() + b"\n")
-
-    def unfinished(self) -> dict[str, str]:
-        """The imports that were cut short, each with its hashed source."""
-        return {path.stem: path.read_text() for path in self._folder.glob("*.unfinished")}
-
-    def begin(self, import_id: str, source: str) -> None:
-        write_atomically(self._path(import_id).with_suffix(".unfinished"), source.encode(), private=True)
-
-    def finish(self, import_id: str) -> None:
-        if import_id in self.unfinished():
-            remove(self._path(import_id).with_suffix(".unfinished"))
+        with self._state.transaction():
+            self.imports.put(import_id, source)
+            self._receipts(import_id).put(f"{receipt.root} {receipt.kind} {receipt.key}", receipt)
 
     def discard(self, import_id: str) -> None:
-        remove(self._path(import_id))
-        self.finish(import_id)
+        with self._state.transaction():
+            self._receipts(import_id).remove(*self._receipts(import_id).keys())
+            self.imports.remove(import_id)
 
-    def _path(self, import_id: str) -> Path:
-        return self._folder / f"{import_id}.jsonl"
+    def _receipts(self, import_id: str) -> Records[Receipt]:
+        return Records(self._state, f"receipt {import_id}", Receipt)

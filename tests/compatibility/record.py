@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from memd.store.version import FORMAT_VERSION
+from memd.store.version import STATE_FORMAT
 from tests.compatibility import sample_home
 from tests.compatibility.surface import breaks, surface
 from tests.embedded import Embedded
@@ -21,13 +21,13 @@ def write(name, value):
 if (HERE / "surface.json").exists() and (broken := list(breaks(sample_home.load("surface.json"), surface()))):
     sys.exit("\n".join(broken))
 write("surface.json", surface())
-if not (HERE / f"home-{FORMAT_VERSION}.json").exists():
+if not (HERE / f"home-{STATE_FORMAT}.json").exists():
     with tempfile.TemporaryDirectory() as folder, Embedded(Path(folder)) as memd:
         os.environ["HOME"] = folder
         sample_home.live_in(memd, project := Path(folder, "shop"))
         memd.restart()
         files = sample_home.pack(Path(folder))
         write(
-            f"home-{FORMAT_VERSION}.json",
+            f"home-{STATE_FORMAT}.json",
             {"now": memd.clock.now().isoformat(), "files": files, "answers": sample_home.answers(memd, project)},
         )

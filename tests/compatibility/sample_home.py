@@ -2,6 +2,8 @@
 
 import json
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from tests.harness import put_memory
@@ -99,15 +101,22 @@ def answers(memd, project):
     }
 
 
+def text_of(path):
+    if path.suffix != ".sqlite":
+        return path.read_text()
+    with closing(sqlite3.connect(path)) as connection:
+        return "\n".join(connection.iterdump())
+
+
 def pack(folder):
     """With the files' times, which date a hand-written memory and a task."""
     kept = (
         path
         for path in sorted(folder.rglob("*"))
-        if path.is_file() and "index" not in path.parts and ".sqlite" not in path.name
+        if path.is_file() and {"index", "backups"}.isdisjoint(path.parts) and not path.name.endswith(("-wal", "-shm"))
     )
     return {
-        str(path.relative_to(folder)): [path.stat().st_mtime_ns, path.read_text().replace(str(folder), PLACEHOLDER)]
+        str(path.relative_to(folder)): [path.stat().st_mtime_ns, text_of(path).replace(str(folder), PLACEHOLDER)]
         for path in kept
     }
 
@@ -115,7 +124,12 @@ def pack(folder):
 def unpack(files, folder):
     for name, (changed, content) in files.items():
         (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content.replace(PLACEHOLDER, str(folder)))
+        content = content.replace(PLACEHOLDER, str(folder))
+        if path.suffix == ".sqlite":
+            with closing(sqlite3.connect(path)) as connection:
+                connection.executescript(content)
+        else:
+            path.write_text(content)
         os.utime(path, ns=(changed, changed))
 
 

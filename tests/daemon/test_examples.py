@@ -5,8 +5,8 @@ from memd.api.table import METHODS
 from memd.core.memory import Memory
 from memd.core.skills import SkillDraft
 from memd.core.stored import Pending
-from memd.core.tasks import Task
-from memd.metrics.tasks import add_tasks
+from memd.core.tasks import Task, TaskMetrics
+from memd.metrics.tasks import save_metrics
 from tests.harness import make_repo
 
 SKILL = "---\nname: release\ndescription: Cut a release.\n---\nTag it.\n"
@@ -18,7 +18,8 @@ def test_every_example_of_the_reference_runs(memd, sandbox):
         repo = make_repo(sandbox / method.name, {EXAMPLE_ID: "Use pnpm to install a package."})
         with roots.borrow(roots.locate(str(repo), "project")) as root:
             root.queue.put(Pending(Memory(EXAMPLE_PENDING_ID, "Squash merges."), "A test.", memd.clock.now()))
-            add_tasks(root.state, [Task("t", memd.clock.now(), memd.clock.now(), "success")])
+            task = Task("t", memd.clock.now(), memd.clock.now(), "success")
+            save_metrics(root.state, root.location.id, TaskMetrics(task))
         with roots.borrow(root.location) as root, root.skills.changing() as book:
             book.drafts[EXAMPLE_SKILL] = SkillDraft(text=SKILL, members=[EXAMPLE_ID], author="template", why="")
         (repo / "AGENTS.md").write_text("- Use tabs.\n")

@@ -1,11 +1,7 @@
-"""`memd serve` with two levers, both files in HOME: `offset` moves its clock, and `fuse` makes it kill itself.
-
-A kill after a random delay seldom falls between two steps that are microseconds apart. The fuse counts those steps.
-"""
+"""`memd serve` with two levers, both files in HOME: `offset` moves its clock, and `fuse` makes it kill itself."""
 
 import os
-import signal
-import sys
+import runpy
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -16,12 +12,8 @@ FUSE, OFFSET, STEPS = (Path.home() / name for name in ("fuse", "offset", "steps"
 steps = os.open(STEPS, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 
 
-def count_step(event, arguments):
-    changes = event in ("os.rename", "os.remove", "subprocess.Popen") or (event == "open" and arguments[2] & os.O_CREAT)
-    if changes and FUSE.exists():
-        os.write(steps, b".")
-        if os.fstat(steps).st_size >= int(FUSE.read_text()):
-            os.kill(os.getpid(), signal.SIGKILL)
+def is_due():
+    return FUSE.exists() and os.write(steps, b".") and os.fstat(steps).st_size >= int(FUSE.read_text())
 
 
 def now(_):
@@ -29,5 +21,5 @@ def now(_):
 
 
 SystemClock.now = now
-sys.addaudithook(count_step)
+runpy.run_path(str(Path(__file__).with_name("fuse.py")))["on_each_step"](is_due)
 serve()

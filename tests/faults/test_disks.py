@@ -97,14 +97,16 @@ def test_state_that_a_power_cut_tore_loses_only_its_end(daemon, repo, tail):
         daemon.call("event", type="turn_end", session=session, cwd=repo, text="Done.")
     daemon.kill()
     for file in (daemon.home / "state").rglob("*"):
-        # These two are synced to disk before they get their names.
-        if file.is_file() and file.name not in ("format", "root.json"):
+        # All else is synced to disk before it counts.
+        if file.name.endswith((".md", "-wal")):
             file.write_bytes(file.read_bytes()[:-9] + tail)
     daemon.start()
-    assert ids(prompt(daemon, repo, "a")) == [kept]
+    assert ids(prompt(daemon, repo, "d")) == [kept]
+    daemon.call("event", type="turn_end", session="d", cwd=repo, text="Done.")
+    prompt(daemon, repo, "a")
     daemon.call("event", type="turn_end", session="a", cwd=repo, text="It was the zebra.")
     daemon.kill()
     daemon.start()
     assert times_shown(daemon, repo, kept) == 4
     assert daemon.call("search", query="zebra", cwd=repo, include=["conversations"])["turns"]
-    assert {fault["kind"] for fault in daemon.call("stats", cwd=repo)["faults"]} <= {"damaged"}
+    assert daemon.call("stats", cwd=repo)["faults"] == []

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.embedded import ids
@@ -12,7 +10,7 @@ RULE, PROMPT = "Squash merge pull requests.", "squash and merge the pull request
 def work(memd, repo):
     def days(count):
         for _ in range(count):
-            memd.clock.advance(days=1)
+            memd.live_on(days=1)
             memd.call("event", type="prompt", session="daily", cwd=repo, text="paint the door")
         return memd.call("sweep", cwd=repo)
 
@@ -133,7 +131,10 @@ def test_old_journal_entries_become_counts(memd, repo, work, save):
     memd.call("get", id=name, session="a", cwd=repo)
     before = memd.call("get", id=name, cwd=repo)
     memd.set("forgetting.journal_days", 40)
+    memd.set("forgetting.enabled", False)
     work(41)
+    memd.app.background.tidy()
+    memd.set("forgetting.enabled", True)
     memd.restart()
     assert memd.call("get", id=name, cwd=repo) == before
     assert "an old reason" not in str(memd.call("why", id=name, cwd=repo))
@@ -234,8 +235,7 @@ def test_off_idle_and_working_differ_and_the_figures_match_the_journal(memd, rep
     for session, prompt in enumerate((PROMPT, "Paint the door.", PROMPT)):
         turn(prompt, session=str(session))
     stats = memd.call("stats", cwd=repo)
-    journal = (memd.home / "state" / "roots" / stats["roots"][0]["id"] / "journal.jsonl").read_text().splitlines()
-    sizes = [int(entry["note"]) for entry in map(json.loads, journal) if entry["type"] == "prompt"]
+    sizes = [int(entry["note"]) for entry in memd.call("journal", cwd=repo)["events"] if entry["type"] == "prompt"]
     assert stats["parts"]["capture"] == "working"
     expected = {
         "days": 30,

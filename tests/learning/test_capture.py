@@ -81,7 +81,7 @@ def test_old_turns_are_deleted_from_file_and_index(memd, repo, turn):
     assert memd.call("search", query="ancient", cwd=repo, include=["conversations"])["turns"]
     memd.clock.advance(days=60)
     turn("The recent request.")
-    memd.clock.advance(days=31)
+    memd.live_on(days=31)
     memd.app.background.tidy()
     assert "recent" in captured(memd)
     assert b"ancient" not in everything_under(memd.home)

@@ -204,7 +204,7 @@ def test_the_queue_caps_ranks_and_expires_only_what_was_learned(memd, repo, turn
         turn(f"Run {name}.", (f"{name} build", 1, "no display"), (f"{name} build --headless", 0))
     outcomes(memd)
     assert [item["memory"]["confidence"] for item in queue(memd, repo)] == [0.9, 0.8, 0.75, 0.75]
-    memd.clock.advance(days=31)
+    memd.live_on(days=31)
     asked_for, proposed = queue(memd, repo)
     assert (asked_for["memory"]["confidence"], proposed["id"]) == (0.9, own)
     assert memd.call("stats")["dropped"] == {"queue_full": 1, "queue_expired": 2}

@@ -91,7 +91,7 @@ def test_what_a_rule_can_learn_is_learned_when_the_model_never_answers(memd, tur
     turn("Test it.", ("pytest -q", 2, "No module named shop"), ("uv run pytest -q", 0))
     for _ in range(tries):
         assert learned(memd) == []
-        memd.clock.advance(days=days)
+        memd.live_on(days=days)
     [lesson] = learned(memd)
     assert lesson.startswith("Run `uv run pytest -q`")
     assert len(service.requests) == tries

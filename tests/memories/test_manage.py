@@ -55,8 +55,9 @@ def test_a_renamed_file_is_not_forgotten_or_edited_under_its_old_name(memd, repo
     memd.call("reindex", cwd=repo)
     path.rename(path.with_name("renamed.md"))
     for method in ("forget", "edit"):
-        with pytest.raises(RpcError, match="no memory"):
+        with pytest.raises(RpcError, match="vanished"):
             memd.call(method, id="rule", cwd=repo)
+    assert memd.call("vanished", cwd=repo)["total"] == 0
     assert [file.name for file in path.parent.iterdir()] == ["renamed.md"]
 
 
@@ -122,26 +123,6 @@ def test_review_mode_queues_an_agents_write_until_it_is_approved(memd, repo):
     assert memd.call("review.list", cwd=repo)["items"] == []
     assert ids(memd.call("list", cwd=repo)) == [first["id"]]
     assert memd.call("write", text="I wrote this.", source="user", cwd=repo)["outcome"] == "created"
-
-
-def test_a_ruined_queue_item_is_a_fault_and_is_kept(memd, repo):
-    memd.set("learn.mode", "review")
-    path = memd.folder / memd.call("write", text="Use tabs.", cwd=repo)["path"]
-    path.write_text("{ruined")
-    memd.restart()
-    assert [fault["path"] for fault in memd.call("stats", cwd=repo)["faults"]] == [str(path)]
-    assert path.read_text() == "{ruined"
-
-
-def test_a_torn_journal_loses_only_its_last_line(memd, repo):
-    name = memd.call("write", text="Squash merge branches.", cwd=repo)["id"]
-    memd.call("get", id=name, session="s", cwd=repo)
-    with next(memd.home.rglob("journal.jsonl")).open("ab") as journal:
-        journal.write(b'{"at": "2030-01')
-    memd.restart()
-    memd.call("get", id=name, session="s", cwd=repo)
-    memd.restart()
-    assert memd.call("get", id=name, cwd=repo)["uses"] == 2
 
 
 def test_a_bad_setting_saved_later_is_a_fault_until_it_is_mended(memd):

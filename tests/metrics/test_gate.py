@@ -4,12 +4,10 @@ from itertools import count
 
 import pytest
 
-from memd.core.tasks import Baseline, Figures, Task
+from memd.core.tasks import Baseline, Figures, Task, TaskMetrics
 from memd.core.turns import HostTurn, Step
-from memd.metrics.gate import expire
 from memd.metrics.recording import record_missed_turn
-from memd.metrics.tasks import add_baseline, add_tasks
-from tests.embedded import everything_under
+from memd.metrics.tasks import add_baseline, expire, save_metrics, tasks_of
 from tests.harness import RpcError
 
 FAILS, PASSES = ("pytest -q", 1), ("pytest -q", 0)
@@ -18,9 +16,8 @@ CORRECTION = "No, that's wrong. Use the other file."
 
 @pytest.fixture
 def state(memd, repo):
-    roots = memd.app.store.roots
-    with roots.borrow(roots.locate(str(repo), "project")) as root:
-        return root.state
+    """The state, and the project's id in it."""
+    return memd.app.store.state, memd.app.store.roots.locate(str(repo), "project").id
 
 
 @pytest.fixture
@@ -47,7 +44,8 @@ def period(memd, repo, state):
         memd.clock.advance(hours=1)
         now, figures = memd.clock.now(), {"active_seconds": 100, "interruptions": 1, "rework": 1} | changes
         outcomes = ["failed"] * failed + ["success"] * (size - failed)
-        add_tasks(state, [Task(f"t{next(numbers)}", now, now, outcome, **figures) for outcome in outcomes])
+        for outcome in outcomes:
+            save_metrics(*state, TaskMetrics(Task(f"t{next(numbers)}", now, now, outcome, **figures)))
         return reason and memd.call("baseline.freeze", cwd=repo, reason=reason)
 
     return add
@@ -143,12 +141,12 @@ def test_tasks_are_top_level_per_root_wordless_and_need_no_capture(memd, turn, s
     send("session_end", session="silent")
     assert [task["outcome"] for task in tasks()] == ["failed"]
     assert [task["outcome"] for task in tasks(scope="global")] == ["success"]
-    assert b"zebra" not in everything_under(state / "tasks")
+    assert "zebra" not in str(tasks_of(*state).all())
 
 
 def test_a_task_that_cannot_be_saved_is_a_fault_and_fails_no_event(memd, repo, turn, state):
-    state.mkdir(parents=True, exist_ok=True)
-    (state / "tasks").write_text("in the way")
+    with state[0].transaction() as connection:
+        connection.execute("pragma query_only = on")
     turn("Fix the parser.")
     assert "tasks" in [fault["kind"] for fault in memd.call("stats", cwd=repo)["faults"]]
 
@@ -213,7 +211,7 @@ def test_an_old_baseline_is_flagged_and_outlives_its_tasks(memd, period, gate, t
     period(reason="Typical.")
     memd.clock.advance(days=401)
     period(5)
-    expire(state, memd.clock.now())
+    expire(*state, memd.clock.now())
     assert len(tasks(days=1000)) == 5
     assert (gate()["verdict"], gate()["baseline"]["flags"]) == ("pass", ["old"])
     memd.set("gate.old_days", 500)
@@ -228,15 +226,14 @@ def test_freezing_needs_tasks_and_a_reason_and_is_no_tool(memd, repo):
     assert "baseline" not in json.dumps(memd.call("tools.list"))
 
 
-def test_imports_are_idempotent_and_missing_figures_are_unknown(memd, state, period, gate):
+def test_the_latest_baseline_counts_and_missing_figures_are_unknown(memd, state, period, gate):
     then = memd.clock.now() - timedelta(days=3)
     newer, older = Baseline(then, "Newer.", Figures(9)), Baseline(then - timedelta(days=1), "Older.", Figures(9, 1))
-    assert [add_baseline(state, each) for each in (newer, older, newer)] == [True, True, False]
-    assert [add_tasks(state, [Task("old", then, then)]) for _ in range(2)] == [1, 0]
+    for each in (newer, older):
+        add_baseline(*state, each)
+    save_metrics(*state, TaskMetrics(Task("old", then, then)))
     period(5)
     assert (gate()["verdict"], gate()["tasks"], gate()["baseline"]["reason"]) == ("unknown", 5, "Newer.")
-    max((state / "baselines").iterdir()).write_text("{")
-    assert "cannot be read" in gate()["reason"]
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,6 @@ MAY_NAME = {
     "transfer/*/dsh_memory*.py": "dsh",
     "transfer/*/memfuse.py": "dsh",
     "transfer/importers/plugin*.py": "dsh",
-    "learning/*": "dsh",
-    "models/*": "dsh",
-    "skills/drafts.py": "dsh",
 }
 
 

@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 
 from memd.forgetting import sweep
+from memd.store import index
 from memd.transfer.pure.auto_memory import slug
 from tests.embedded import everything_under, ids
 from tests.harness import RpcError, git, make_repo, put_memory
@@ -36,6 +37,7 @@ def commit(repo):
 
 def test_a_sweep_never_holds_the_whole_store_in_memory(memd, monkeypatch):
     monkeypatch.setattr(sweep, "_BATCH", 10)
+    monkeypatch.setattr(index, "_WALKED_AT_ONCE", 10)
     memd.set("forgetting.capacity", 1)
     (folder := memd.home / "global/memories").mkdir(parents=True)
     text, count = "Incomprehensibilities. " * 400, 300

@@ -34,11 +34,13 @@ class Shop:
     def labels(self, *, thorough=True):
         if thorough:
             self.memd.call("reindex", cwd=self.repo)
-        context = self.memd.app.store
-        with context.roots.borrow(context.roots.locate(str(self.repo), "project")) as root:
-            staleness.check(context, root)
-            self.entries = [entry.type for entry in root.journal.entries() if entry.type in ("stale", "fresh")]
-            return {name: root.journal.usage(name).stale for name in root.journal.stale}
+        store = self.memd.app.store
+        with store.roots.borrow(store.roots.locate(str(self.repo), "project")) as root:
+            staleness.check(store, root)
+            self.entries = [
+                entry.type for entry in root.journal.after(0, 1000).values() if entry.type in ("stale", "fresh")
+            ]
+            return {name: root.journal.usage(name).stale for name in root.journal.marked("stale")}
 
 
 @pytest.fixture
@@ -130,11 +132,12 @@ def test_a_sparse_checkout_has_lost_nothing(shop, repo):
     assert shop.labels() == {}
 
 
-def test_a_damaged_cache_is_filled_again(shop, memd, repo):
+def test_what_memories_name_is_read_again_after_the_state_is_lost(shop, memd, repo):
     shop.remember("Prices are in src/prices.py.")
     assert shop.labels() == {}
-    [cache] = memd.home.rglob("mentions.sqlite")
-    cache.write_bytes(b"x" * 5000)
+    memd.app.close()
+    (memd.home / "state/state.sqlite").write_bytes(b"x" * 5000)
+    memd.start()
     (repo / "src/prices.py").unlink()
     assert shop.labels() == {"m": "src/prices.py is gone"}
 

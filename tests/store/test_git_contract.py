@@ -2,9 +2,9 @@
 
 import pytest
 
-from memd.stale.git_history import GitHistory
+from memd.stale.git_history import moves, uncommitted
 from memd.stale.pure.history import Move
-from memd.store.git import SystemGit
+from memd.store.git import tracked_in
 from tests.harness import git
 
 
@@ -25,7 +25,7 @@ def test_a_rename_that_came_with_a_merge_is_seen(repo, style):
     git(repo, "merge", "--no-edit", "side")
     git(repo, "config", "log.diffMerges", style)
     merge = git(repo, "rev-parse", "HEAD").strip()
-    assert GitHistory().moves(repo, [merge])[merge] == [Move("old.py", "new.py")]
+    assert moves(repo, [merge])[merge] == [Move("old.py", "new.py")]
 
 
 def test_no_file_monitor_is_run(repo, sandbox, monkeypatch):
@@ -35,5 +35,5 @@ def test_no_file_monitor_is_run(repo, sandbox, monkeypatch):
         (sandbox / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(sandbox), prepend=":")
     git(repo, "config", "core.fsmonitor", str(sandbox / "monitor"))
-    assert (SystemGit().tracked_in(repo), GitHistory().uncommitted(repo)) == ({"a.py"}, [])
+    assert (tracked_in(repo), uncommitted(repo)) == ({"a.py"}, [])
     assert not (sandbox / "ran").exists()

@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from memd.core.versioning import GitError, Upstream
+from memd.core.errors import GitError
+from memd.core.versioning import Upstream
 from memd.store.git_checkout import GitCheckout
 from tests.embedded import ids
 from tests.harness import git, put_memory

@@ -10,6 +10,7 @@ import typer
 from memd.api.sync import Checked
 from memd.cli import options
 from memd.cli.output import note, report, say
+from memd.core.clock import SystemClock
 from memd.core.home import Home
 
 app = typer.Typer()
@@ -21,13 +22,13 @@ def check(
     as_json: options.AsJson = False,
 ) -> None:
     """Look for broken files, secrets, duplicates, contradictions and stale references. Exits with 1 on an error."""
-    from memd.daemon.app import App
+    from memd.store.store import Store
     from memd.sync.check import check as check_root
 
     with tempfile.TemporaryDirectory(prefix="memd-check-") as folder:
         home = Home(Path(folder), Path(folder, "memd.sock"))
-        with closing(App(home, lambda: None)) as services:
-            checked = check_root(services.store, path)
+        with closing(Store(home, SystemClock())) as store:
+            checked = check_root(store, path)
     report(checked, as_json, _show)
     if any(finding.severity == "error" for finding in checked.findings):
         raise typer.Exit(1)

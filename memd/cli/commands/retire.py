@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import ById
-from memd.api.memories import FORGET, GET, PURGE, RESTORE, GetParams, Purged
+from memd.api.fields import ById, Scoped
+from memd.api.memories import FORGET, GET, PURGE, RESTORE, VANISHED, GetParams, Listed, Purged
 from memd.api.upkeep import FORGET_MANY, ForgetManyParams, Selected
 from memd.cli import options
 from memd.cli.connection import call, here
@@ -56,14 +56,23 @@ def _show_selected(selected: Selected) -> None:
 
 @app.command()
 def restore(
-    memory_id: options.MemoryId,
+    memory_id: Annotated[str | None, typer.Argument(metavar="ID", autocompletion=options.complete_id)] = None,
     in_global: options.InGlobal = False,
     in_project: options.InProject = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Bring back an archived or superseded memory."""
+    """Bring back an archived or superseded memory, or one whose file has vanished. With no id, list those."""
+    if memory_id is None:
+        report(call(VANISHED, here(Scoped, scope=options.scope_of(in_global, in_project))), as_json, _show_vanished)
+        return
     memory = call(RESTORE, here(ById, id=memory_id, scope=options.scope_of(in_global, in_project)))
     report(memory, as_json, lambda shown: say(f"Restored {shown.id}."))
+
+
+def _show_vanished(listed: Listed) -> None:
+    if listed.memories:
+        show_memories(listed.memories)
+    note("To bring one back: memd restore ID" if listed.memories else "No memory's file has vanished in 30 days.")
 
 
 @app.command()
@@ -79,7 +88,10 @@ def purge(
     if not yes:
         if not sys.stdin.isatty():
             raise RefusedError("A purge cannot be undone, and there is no terminal to ask on.", "Add --yes.")
-        memory = call(GET, here(GetParams, id=memory_id, scope=scope))
+        gone = call(VANISHED, here(Scoped, scope=scope)).memories
+        memory = next((m for m in gone if m.id == memory_id), None) or call(
+            GET, here(GetParams, id=memory_id, scope=scope)
+        )
         memory_id, scope = memory.id, memory.scope
         note(f"{memory.id} ({memory.scope}): {memory.title}")
         typer.confirm("Delete it for good?", abort=True, err=True)

@@ -1,11 +1,12 @@
 """Commands that keep a store useful."""
 
+import json
 from typing import Annotated
 
 import typer
 
 from memd.api.fields import ById, Scoped
-from memd.api.upkeep import CONSOLIDATE, SWEEP, WHY, Consolidated, History, SweepParams, Swept
+from memd.api.upkeep import CONSOLIDATE, JOURNAL, SWEEP, WHY, Consolidated, History, JournalParams, SweepParams, Swept
 from memd.cli import options
 from memd.cli.connection import call, here
 from memd.cli.output import note, report, say, stderr, table
@@ -23,6 +24,7 @@ _EVENTS = {
     "hidden": "faded, and is hidden from you",
     "quoted": "kept out of the shared file:",
     "unshared": "made private",
+    "vanished": "its file vanished",
     "fresh": "no longer stale",
     "superseded": "replaced by",
 }
@@ -94,3 +96,16 @@ def _show_history(history: History) -> None:
     elif history.archived_in is not None:
         dormant = f"goes dormant after {history.dormant_in} and " if history.memory.state == "active" else ""
         say(f"\nUnless it is used, it {dormant}is archived after {history.archived_in} more days of work here.")
+
+
+@app.command()
+def journal(in_global: options.InGlobal = False, in_project: options.InProject = False) -> None:
+    """Print this project's usage events as JSON lines, oldest first."""
+    after: int | None = 0
+    while after is not None:
+        page = call(JOURNAL, here(JournalParams, after=after, scope=options.scope_of(in_global, in_project)))
+        for event in page.events:
+            line = {"at": event.at.isoformat(timespec="seconds"), "type": event.type, "id": event.id}
+            optional = event.model_dump(include={"session", "note"})
+            print(json.dumps(line | {name: value for name, value in optional.items() if value}, ensure_ascii=False))
+        after = page.next

@@ -23,8 +23,7 @@ from memd.hosts.setup.parts import Part
 from memd.hosts.setup.plan import naming, text_of
 from memd.hosts.table import HOSTS
 from memd.store.config import load_settings
-from memd.store.contacts import last_contacts
-from memd.store.git import SystemGit
+from memd.store.counters import last_contacts
 from memd.store.parts import files_quoting_conversations
 from memd.store.projects import ROOT_NAME, Projects
 from memd.store.version import check_format
@@ -126,7 +125,7 @@ def _running(stats: Stats) -> Iterator[Check]:
 
 def _roots_on_disk(home: Home) -> Iterator[Check]:
     try:
-        project = Projects(home, SystemGit()).locate(str(here(Located).cwd))
+        project = Projects(home).locate(str(here(Located).cwd))
         yield _root_on_disk("project root", project.folder / ROOT_NAME)
     except NoProjectError as error:
         yield _check("project root", "note", error.message, error.cure)
@@ -137,7 +136,7 @@ def _roots_on_disk(home: Home) -> Iterator[Check]:
 
 def _quotations(home: Home) -> Iterator[Check]:
     try:
-        project = Projects(home, SystemGit()).locate(str(here(Located).cwd))
+        project = Projects(home).locate(str(here(Located).cwd))
     except MemdError:
         return  # The check of the roots says why.
     files = files_quoting_conversations(project.folder / ROOT_NAME)

@@ -119,6 +119,7 @@ export default {
   "event.misled": "Marked misleading",
   "event.reinforced": "Stated again",
   "event.quoted": "Kept out of the shared file",
+  "event.vanished": "Its file vanished",
   "event.shared": "Shared",
   "event.unshared": "Made private",
   "event.restored": "Restored",

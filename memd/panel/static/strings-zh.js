@@ -119,6 +119,7 @@ export default {
   "event.misled": "被标为有误导",
   "event.reinforced": "再次被提到",
   "event.quoted": "未写入共享文件",
+  "event.vanished": "文件消失",
   "event.shared": "已共享",
   "event.unshared": "改为私有",
   "event.restored": "恢复",

@@ -38,11 +38,11 @@ def render(turn: Turn) -> str:
     return "\n".join([*lines, "", _END, ""])
 
 
-def parse(text: str, without: Container[str] = ()) -> Iterator[Turn]:
-    """A turn that a crash left unfinished is passed over. Those whose keys are in `without` cost next to nothing."""
+def parse(text: str, only: Container[str] | None = None) -> Iterator[Turn]:
+    """A turn that a crash left unfinished is passed over. Those whose keys are not in `only` cost next to nothing."""
     text = f"\n{text}"
     for opening, following in pairwise([*_TURN.finditer(text), None]):
-        if opening and opening[2] not in without and (turn := _opened(opening[2], opening[1])):
+        if opening and (only is None or opening[2] in only) and (turn := _opened(opening[2], opening[1])):
             yield from _finished(turn, text[opening.end() : following.start() if following else None])
 
 

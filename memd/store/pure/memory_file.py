@@ -28,6 +28,11 @@ _SAVE_AS_UTF8 = "Save it again with the encoding UTF-8 (in most editors, under S
 
 def parse(id: str, data: bytes) -> Memory:
     """Raises FormatError, which names the cause, the line and the cure but never a value."""
+    return parse_with_head(id, data)[0]
+
+
+def parse_with_head(id: str, data: bytes) -> tuple[Memory, str]:
+    """With the front matter, if it holds what the memory does not: a comment, or a key that memd does not know."""
     content = _with_lf(_decode(data))
     front = _front_matter(content)
     fields = _fields(front.entries) if front else {}
@@ -39,7 +44,9 @@ def parse(id: str, data: bytes) -> Memory:
         raise FormatError("The file has no text and no title.", "Write what should be remembered, or delete the file.")
     if len(text) > limits.TEXT_CHARS:
         raise FormatError(f"The text is longer than {limits.TEXT_CHARS:,} characters.", "Split it into several files.")
-    return Memory(id, text, **fields)
+    head = content[: front.body_offset] if front else ""
+    says_more = front and ("#" in head or any(entry.key not in READERS for entry in front.entries))
+    return Memory(id, text, **fields), head if says_more else ""
 
 
 def render(memory: Memory) -> bytes:

@@ -5,7 +5,7 @@ import re
 from memd.core.memory import Memory
 from memd.core.usage import Usage
 
-_CONVERSATIONS_BEFORE_AN_OFFER = 3
+CONVERSATIONS_BEFORE_AN_OFFER = 3
 _RESTATED = re.compile(r"\d{4}-\d\d-\d\d restated: ")
 _FROM_A_CONVERSATION = re.compile(r"(?:^| )(?:conversation \S|transcript$)")
 
@@ -26,4 +26,4 @@ def quotes_a_conversation(memory: Memory) -> bool:
 
 def has_helped(usage: Usage) -> bool:
     """It was wanted in several conversations, and did more good than harm."""
-    return max(len(usage.sessions), usage.helped) >= _CONVERSATIONS_BEFORE_AN_OFFER and usage.misled < usage.helped + 1
+    return max(len(usage.sessions), usage.helped) >= CONVERSATIONS_BEFORE_AN_OFFER and usage.misled < usage.helped + 1

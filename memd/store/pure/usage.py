@@ -1,6 +1,8 @@
 """What the journal's entries add up to."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, date, datetime, time
 
 from memd.core.memory import Memory
 from memd.core.usage import Day, Usage, UsageEvent
@@ -69,3 +71,10 @@ def _renewed(usage: Usage, entry: UsageEvent) -> Usage:
 
 def _is_new_verdict(usage: Usage, entry: UsageEvent) -> bool:
     return not entry.session or usage.last_verdict != (entry.session, entry.type)
+
+
+def never_before(event: UsageEvent, used_days: Sequence[date]) -> UsageEvent:
+    """A clock that is set back must not age what is used meanwhile. The last day alone may be a jump ahead."""
+    if len(used_days) > 1 and event.at.date() < used_days[-2]:
+        return replace(event, at=datetime.combine(used_days[-2], time(), UTC))
+    return event
