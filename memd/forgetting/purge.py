@@ -19,6 +19,8 @@ from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
 from memd.store.vectors import erase_vector
 
+_TELLING_CHARS = 12
+
 
 def purge(store: Store, params: ById) -> Purged:
     purged, memory = _erase_anywhere(store, params)
@@ -121,4 +123,6 @@ def _taught(incident: Incident, memory: Memory) -> bool:
         line for quotation in (*memory.evidence, memory.text) for line in quotation.removesuffix("…").splitlines()
     )
     named = (f"`{command}`" for command in (incident.command, incident.worked))
-    return any(line.strip() and line in told for line in quoted) or any(name in memory.text for name in named)
+    return any(len(line) >= _TELLING_CHARS and line in told for line in quoted) or any(
+        name in memory.text for name in named
+    )

@@ -15,7 +15,7 @@ from memd.store.version import FORMAT_FILE
 def write_backup(home: Home, projects: dict[str, Path], target: Path) -> None:
     """`projects` gives each project's folder by root id. Their roots go under repositories/."""
     parts = {path.name: path for path in (home.config, home.global_root, home.projects)}
-    parts |= {f"state/{name}": home.state / name for name in (FORMAT_FILE, "roots")}
+    parts |= {f"state/{name}": home.state / name for name in (FORMAT_FILE, "roots", "setup.json")}
     # A link that came with a repository could lead anywhere.
     roots = {name: folder / ROOT_NAME for name, folder in projects.items() if not (folder / ROOT_NAME).is_symlink()}
     parts |= {f"repositories/{name}": root for name, root in roots.items()}
