@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
+# With it, every run would compile memd and the tests again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup run test test-panel test-hosts test-install test-crashes fuzz demo bench load lint docs lock
 
 setup: $(READY)
@@ -11,14 +14,14 @@ run: $(READY)
 	$(BIN)/memd serve
 
 test: $(READY)
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-panel: $(READY)
 	$(BIN)/pytest -n 2 tests/panel/browser
 
 test-hosts: $(READY)
 	PYTHON=$(PYTHON) tests/hosts/install.sh
-	tests/hosts/offline.sh $(BIN)/pytest -n 2 tests/hosts $(HOST_FLAGS)
+	tests/hosts/offline.sh $(BIN)/pytest -n 2 tests/hosts
 
 # Takes the oldest and the newest Python on PATH, or of MEMD_TEST_PYTHONS (paths with : between them).
 test-install: $(READY) | $(BIN)/uv

@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from tests.embedded import Embedded
-from tests.harness import Daemon, make_repo
+from tests.harness import MEMD, Daemon, Forks, make_repo
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 # `make fuzz` picks this one, with a new seed each time. A failure prints how to repeat it.
@@ -19,10 +21,36 @@ def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=6, help="how often the crash tests kill a daemon")
 
 
+def pytest_collection_finish():
+    # Or every full collection in a test would walk all the modules and test items.
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _fork_server():
+    with Forks.serving():
+        yield
+
+
 @pytest.fixture
-def sandbox(monkeypatch):
+def unforked(monkeypatch):
+    """Every daemon and command is the installed program, started anew."""
+    monkeypatch.setattr(Forks, "address", None)
+    monkeypatch.setattr(Forks, "memd", MEMD)
+
+
+@pytest.fixture
+def scratch():
+    """Where sandboxes are made: in memory, where fsync is free, if programs may run there. None means the disk."""
+    memory = "/dev/shm"
+    usable = sys.platform == "linux" and os.access(memory, os.W_OK) and not os.statvfs(memory).f_flag & os.ST_NOEXEC
+    return memory if usable else None
+
+
+@pytest.fixture
+def sandbox(monkeypatch, scratch):
     """A throwaway HOME. It is short, because a socket's path may have only about 100 bytes."""
-    folder = Path(tempfile.mkdtemp(prefix="memd-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="memd-", dir=scratch)).resolve()
     for name in [name for name in os.environ if name.startswith(("MEMD_", "GIT_", "XDG_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))

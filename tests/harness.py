@@ -2,11 +2,17 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
+import tempfile
+import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tests.forking import fork
 
 MEMD = str(Path(sys.executable).with_name("memd"))
 
@@ -18,12 +24,12 @@ class RpcError(Exception):
         self.data = error.get("data")
 
 
-def eventually(check, seconds=15):
+def eventually(check, seconds=30):
     """The first true value of `check`. The deadline only ends a test that has failed."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.002
     while not (value := check()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        time.sleep(pause := min(pause * 1.5, 0.02))
     return value
 
 
@@ -48,10 +54,87 @@ def put_memory(repo, stem, content):
     return path
 
 
-class Daemon:
-    """One `memd serve` process whose HOME is `folder`."""
+class Forks:
+    """The fork server of this process. It runs only under pytest, so benchmarks measure the installed command."""
 
-    def __init__(self, folder, command=(MEMD, "serve"), **env):
+    address = None
+    memd = MEMD
+    """A program to run in place of MEMD, where the way it starts is not what is tested."""
+
+    @classmethod
+    @contextmanager
+    def serving(cls):
+        tests = Path(__file__).parent
+        with tempfile.TemporaryDirectory(prefix="memd-") as folder:
+            address, stand_in = f"{folder}/forks.sock", Path(folder, "memd")
+            stand_in.write_text(
+                f"#!{sys.executable} -IS\nimport sys\nsys.path.append({str(tests)!r})\n"
+                f"import forking\nforking.stand_in({address!r}, {MEMD!r})\n"
+            )
+            stand_in.chmod(0o700)
+            with socket.create_server(address, family=socket.AF_UNIX) as listener:
+                server = subprocess.Popen(
+                    [sys.executable, "-P", tests / "fork_server.py", str(listener.fileno())],
+                    # A process must have one thread when it forks, and numpy would start more.
+                    env={"HOME": folder, "LANG": "C.UTF-8", "OPENBLAS_NUM_THREADS": "1"},
+                    cwd=folder,
+                    stdin=subprocess.PIPE,
+                    pass_fds=[listener.fileno()],
+                    start_new_session=True,
+                )
+            with server:
+                cls.address, cls.memd = address, str(stand_in)
+                try:
+                    yield
+                finally:
+                    cls.address, cls.memd = None, MEMD
+
+
+class Forked:
+    """A process from the fork server, with the methods of Popen that control one."""
+
+    def __init__(self, args, env, output):
+        self.args, self.returncode = args, None
+        env = {name: os.fspath(value) for name, value in env.items()}
+        with Path(os.devnull).open() as nothing:
+            streams = [nothing.fileno(), output.fileno(), output.fileno()]
+            with fork(Forks.address, args, env, "/", streams) as connection:
+                replies = connection.makefile()
+        self.pid = int(replies.readline())
+        self._waiter = threading.Thread(target=self._await_exit, args=[replies], daemon=True)
+        self._waiter.start()
+
+    def _await_exit(self, replies):
+        with replies:
+            self.returncode = int(replies.readline())
+
+    def poll(self):
+        return self.returncode
+
+    def wait(self, timeout=None):
+        self._waiter.join(timeout)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+class Daemon:
+    """One `memd serve` process whose HOME is `folder`. It is a fork, unless a `command` is given."""
+
+    script = MEMD
+
+    def __init__(self, folder, command=None, **env):
         self.command = command
         self.folder = folder
         self.home = folder / ".memd"
@@ -70,7 +153,11 @@ class Daemon:
         # A child that a killed daemon was just spawning can hold its socket open a moment longer.
         eventually(lambda: not self.listening())
         with output.open("ab") as out:
-            self.process = subprocess.Popen(self.command, env=self.env, cwd="/", stdout=out, stderr=out)
+            if self.command or not Forks.address:
+                command = self.command or (sys.executable, "-P", self.script, "serve")
+                self.process = subprocess.Popen(command, env=self.env, cwd="/", stdout=out, stderr=out)
+            else:
+                self.process = Forked([self.script, "serve"], self.env, out)
         eventually(lambda: self.listening() or self.process.poll() is not None, seconds=60)
         assert self.process.poll() is None, output.read_text()
 
@@ -99,7 +186,7 @@ class Daemon:
 
     def cli(self, *args, cwd=None, stdin="", **env):
         return subprocess.run(
-            [MEMD, *map(str, args)],
+            [Forks.memd, *map(str, args)],
             env=self.env | env,
             cwd=cwd or self.folder,
             input=stdin,

@@ -8,16 +8,11 @@ import termios
 
 import pytest
 
-from tests.harness import MEMD, make_repo
+from tests.harness import Forks
 
 
 @pytest.fixture
-def repo(sandbox):
-    return make_repo(sandbox / "shop")
-
-
-@pytest.fixture
-def memd(daemon, repo):
+def cli(daemon, repo):
     """Runs a command in the repository, checks its exit status, and returns the finished process."""
 
     def run(*args, status=0, cwd=repo, **keywords):
@@ -38,7 +33,9 @@ def on_terminal(daemon, repo):
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
         env = daemon.env | {"TERM": "xterm"}
         shown = b""
-        with subprocess.Popen([MEMD, *args], env=env, cwd=repo, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        with subprocess.Popen(
+            [Forks.memd, *args], env=env, cwd=repo, stdin=theirs, stdout=theirs, stderr=theirs
+        ) as process:
             os.close(theirs)
             os.write(ours, typed.encode())
             try:

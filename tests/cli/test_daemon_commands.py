@@ -4,29 +4,29 @@ from memd import __version__
 from tests.harness import Daemon, eventually, put_memory
 
 
-def test_an_unreadable_file_is_counted_and_named(memd, on_terminal, repo):
+def test_an_unreadable_file_is_counted_and_named(cli, on_terminal, repo):
     put_memory(repo, "good", "Use pnpm.")
     put_memory(repo, "broken", b"\xff\xfe\x00\xd8\x00")
     shown = on_terminal("reindex")
     assert "Indexing" in shown
     assert "Unreadable: 1" in shown
-    assert "broken.md" in memd("stats").stdout
-    assert json.loads(memd("stats", "--json").stdout)["memories"]["active"] == 1
+    assert "broken.md" in cli("stats").stdout
+    assert json.loads(cli("stats", "--json").stdout)["memories"]["active"] == 1
 
 
-def test_trust_is_given_and_taken_back(memd, repo):
+def test_trust_is_given_and_taken_back(cli, repo):
     put_memory(repo, "rule", "Use pnpm.")
-    assert json.loads(memd("trust", "--json").stdout)["trusted"]
-    memd("trust", "--revoke")
-    assert "memd trust" in memd("stats").stdout
+    assert json.loads(cli("trust", "--json").stdout)["trusted"]
+    cli("trust", "--revoke")
+    assert "memd trust" in cli("stats").stdout
 
 
-def test_stop_waits_for_the_exit_and_starts_nothing(memd, daemon):
-    assert json.loads(memd("stop", "--json").stdout) == {"stopped": True, "pid": daemon.process.pid}
+def test_stop_waits_for_the_exit_and_starts_nothing(cli, daemon):
+    assert json.loads(cli("stop", "--json").stdout) == {"stopped": True, "pid": daemon.process.pid}
     assert not daemon.listening()
     assert daemon.process.wait(5) == 0
-    assert "not running" in memd("stop", MEMD_AUTOSTART="1").stdout
-    assert "memd serve" in memd("list", status=1).stderr
+    assert "not running" in cli("stop", MEMD_AUTOSTART="1").stdout
+    assert "memd serve" in cli("list", status=1).stderr
 
 
 def test_a_command_starts_the_daemon(sandbox):
@@ -38,8 +38,8 @@ def test_a_command_starts_the_daemon(sandbox):
     assert "Stopped" in stopped.stdout
 
 
-def test_a_running_daemon_follows_config_set(memd, daemon):
-    memd("config", "set", "learn.mode", "review")
+def test_a_running_daemon_follows_config_set(cli, daemon):
+    cli("config", "set", "learn.mode", "review")
     texts = (f"Port {port} is taken." for port in range(10_000))
     assert eventually(lambda: daemon.call("write", text=next(texts))["outcome"] == "queued")
 

@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from tests.harness import MEMD, eventually, git, make_repo, put_memory
+from tests.embedded import Embedded
+from tests.harness import Forks, git, make_repo, put_memory
 
 PROJECT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text() for path in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
@@ -67,7 +69,7 @@ def shell(daemon, repo, sandbox):
     PATH holds no host and no systemctl.
     """
     (tools := sandbox / "bin").mkdir()
-    for tool in (MEMD, "git", "curl", "socat", "sh", "cat", "true"):
+    for tool in (Forks.memd, "git", "curl", "socat", "sh", "cat", "true"):
         (tools / Path(tool).name).symlink_to(shutil.which(tool))
 
     def run(script):
@@ -98,8 +100,14 @@ def prepare(page, daemon, repo):
             daemon.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
         case "sync.md":
             daemon.call("settings.set", values={"sync.checkpoints": True})
-            daemon.call("list", cwd=repo)
-            eventually(lambda: git(repo, "for-each-ref", "refs/memd/checkpoints"))
+            # The daemon would make the first checkpoint only at its next tick.
+            daemon.kill()
+            with Embedded(daemon.folder) as memd:
+                memd.clock.moment = datetime.now(UTC)
+                memd.call("list", cwd=repo)
+                memd.app.background.tidy()
+            daemon.start()
+            assert git(repo, "for-each-ref", "refs/memd/checkpoints")
         case "import.md" | "from-dsh-memory.md":
             for owner in (daemon.folder, repo):
                 shutil.copytree(PROJECT / "tests/fixtures/stores/dsh-memory", owner / ".dsh/memory")

@@ -19,18 +19,18 @@ def ids(process, key):
     return [item["id"] for item in json.loads(process.stdout)[key]]
 
 
-def test_without_a_terminal_the_queue_is_listed_and_decided_by_id(waiting, memd):
-    assert [row.split()[0] for row in memd("review").stdout.splitlines()[1:]] == waiting
-    memd("review", "approve", waiting[0])
-    memd("review", "reject", waiting[1])
-    assert ids(memd("review", "--json", "list"), "items") == [waiting[2]]
-    assert ids(memd("list", "--json"), "memories") == [waiting[0]]
+def test_without_a_terminal_the_queue_is_listed_and_decided_by_id(waiting, cli):
+    assert [row.split()[0] for row in cli("review").stdout.splitlines()[1:]] == waiting
+    cli("review", "approve", waiting[0])
+    cli("review", "reject", waiting[1])
+    assert ids(cli("review", "--json", "list"), "items") == [waiting[2]]
+    assert ids(cli("list", "--json"), "memories") == [waiting[0]]
 
 
-def test_on_a_terminal_the_queue_is_walked(waiting, memd, on_terminal):
+def test_on_a_terminal_the_queue_is_walked(waiting, cli, on_terminal):
     assert "3 of 3" in on_terminal("review", typed="\nwhat\nr\na\n")
-    assert ids(memd("review", "list", "--json"), "items") == [waiting[0]]
-    assert ids(memd("list", "--json"), "memories") == [waiting[2]]
+    assert ids(cli("review", "list", "--json"), "items") == [waiting[0]]
+    assert ids(cli("list", "--json"), "memories") == [waiting[2]]
 
 
 def test_all_waiting_memories_can_be_approved_at_once(sandbox, repo):

@@ -10,7 +10,7 @@ import tomllib
 import pytest
 
 from memd.hosts.setup.installation import Installation
-from tests.harness import MEMD, eventually, put_memory
+from tests.harness import Forks, eventually, put_memory
 
 HOSTS = ("dsh", "claude-code", "codex")
 
@@ -22,7 +22,9 @@ def run(sandbox):
 
     def memd(*args, status=0, typed="", cwd=sandbox, **env):
         env = {"HOME": sandbox, "PATH": sandbox / "bin", "LANG": "C.UTF-8"} | env
-        done = subprocess.run([MEMD, *args], env=env, cwd=cwd, input=typed, capture_output=True, text=True, timeout=60)
+        done = subprocess.run(
+            [Forks.memd, *args], env=env, cwd=cwd, input=typed, capture_output=True, text=True, timeout=60
+        )
         assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stdout + done.stderr
         return done.stdout + done.stderr
 

@@ -11,6 +11,8 @@ from memd.clients.memd_client import Client, DaemonUnavailable
 from tests.daemon.wire import TOKEN, read_all, request, tool
 from tests.harness import Daemon, eventually
 
+pytestmark = pytest.mark.usefixtures("unforked")
+
 NOBODY = 65534
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 

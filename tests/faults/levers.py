@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 
 from tests.harness import Daemon
@@ -7,8 +6,7 @@ from tests.harness import Daemon
 class Rigged(Daemon):
     """See rigged.py."""
 
-    def __init__(self, folder, **env):
-        super().__init__(folder, (sys.executable, "-P", str(Path(__file__).with_name("rigged.py"))), **env)
+    script = str(Path(__file__).with_name("rigged.py"))
 
     def die_at_step(self, step):
         self._set("fuse", step)

@@ -11,6 +11,11 @@ def _no_network():
 
 
 @pytest.fixture
+def scratch():
+    """On the disk: a host's own sandbox may mount another /dev."""
+
+
+@pytest.fixture
 def model():
     with Model() as running:
         yield running

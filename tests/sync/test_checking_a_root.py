@@ -1,13 +1,13 @@
 import json
 import subprocess
 
-from tests.harness import MEMD, git, make_repo, put_memory
+from tests.harness import Forks, git, make_repo, put_memory
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 
 
 def check(*args, cwd):
-    return subprocess.run([MEMD, "check", *args], cwd=cwd, capture_output=True, text=True)
+    return subprocess.run([Forks.memd, "check", *args], cwd=cwd, capture_output=True, text=True)
 
 
 def test_each_kind_is_found_and_nothing_is_created(sandbox):

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def scratch():
+    """On the disk, which these tests are about."""
