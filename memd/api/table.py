@@ -1,4 +1,4 @@
-"""Every method, in the order of the reference."""
+"""Every public `Method` of these modules, in the order of the reference."""
 
 from typing import Any
 
@@ -19,65 +19,11 @@ from memd.api import (
 )
 from memd.api.method import Method
 
-METHODS: tuple[Method[Any, Any], ...] = (
-    memories.WRITE,
-    memories.RECALL,
-    memories.SEARCH,
-    memories.GET,
-    memories.LIST,
-    memories.EDIT,
-    memories.FORGET,
-    memories.RESTORE,
-    memories.VANISHED,
-    memories.PURGE,
-    memories.FEEDBACK,
-    sharing.SHARE,
-    sharing.UNSHARE,
-    sharing.SHARE_CLEAN,
-    events.EVENT,
-    events.HOOK,
-    events.AUTO_RECALL,
-    events.CAPTURE,
-    tools.TOOLS_LIST,
-    tools.TOOLS_CALL,
-    learning.DISTILL,
-    learning.UNDO,
-    learning.CUES_WRITE,
-    learning.MODEL_TAKE,
-    learning.MODEL_GIVE,
-    review.REVIEW_LIST,
-    review.REVIEW_APPROVE,
-    review.REVIEW_REJECT,
-    upkeep.SWEEP,
-    upkeep.FORGET_MANY,
-    upkeep.CONSOLIDATE,
-    upkeep.WHY,
-    upkeep.JOURNAL,
-    gate.BASELINE_FREEZE,
-    gate.BASELINE_TASKS,
-    gate.TASKS_LIST,
-    skills.SKILLS_LIST,
-    skills.SKILLS_OFFER,
-    skills.SKILLS_DRAFT,
-    skills.SKILLS_REVISE,
-    skills.SKILLS_ACCEPT,
-    skills.SKILLS_DECLINE,
-    overview.PROJECTS,
-    overview.ACTIVITY,
-    overview.SETTINGS_GET,
-    overview.SETTINGS_SET,
-    overview.MODELS,
-    transfer.IMPORT,
-    transfer.IMPORT_FIND,
-    transfer.IMPORT_PROGRESS,
-    transfer.IMPORT_UNDO,
-    transfer.EXPORT,
-    sync.SYNC,
-    admin.STATS,
-    admin.REINDEX,
-    admin.INIT,
-    admin.TRUST,
-    admin.PING,
-    admin.STOP,
-    admin.DISCOVER,
+_MODULES = (memories, sharing, events, tools, learning, review, upkeep, gate, skills, overview, transfer, sync, admin)
+
+METHODS: tuple[Method[Any, Any], ...] = tuple(
+    value
+    for module in _MODULES
+    for name, value in vars(module).items()
+    if isinstance(value, Method) and not name.startswith("_")
 )

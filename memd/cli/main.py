@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
 from memd import __version__
@@ -12,35 +13,18 @@ from memd.core.errors import MemdError
 if TYPE_CHECKING:
     import typer
 
+# Each section of the help, with its modules in `commands/`.
+_SECTIONS = {
+    "Memories": ["write", "find", "sharing", "retire"],
+    "Learning and forgetting": ["learning", "upkeep"],
+    "In and out": ["importing", "exporting", "sync", "check"],
+    "Projects and hosts": ["setup", "roots", "hosts"],
+    "The daemon and its health": ["doctor", "stats", "ui", "evaluate", "stop"],
+}
+
 
 def build_app() -> "typer.Typer":
     import typer
-
-    from memd.cli.commands import (
-        check,
-        config,
-        doctor,
-        evaluate,
-        exporting,
-        find,
-        gate,
-        hosts,
-        importing,
-        learning,
-        model,
-        retire,
-        review,
-        roots,
-        setup,
-        sharing,
-        skills,
-        stats,
-        stop,
-        sync,
-        ui,
-        upkeep,
-        write,
-    )
 
     app = typer.Typer(
         name="memd",
@@ -56,23 +40,20 @@ def build_app() -> "typer.Typer":
             print(f"memd {__version__}")
             raise typer.Exit
 
-    sections = {
-        "Memories": [write, find, sharing, retire],
-        "Learning and forgetting": [learning, upkeep],
-        "In and out": [importing, exporting, sync, check],
-        "Projects and hosts": [setup, roots, hosts],
-        "The daemon and its health": [doctor, stats, ui, evaluate, stop],
-    }
-    for section, modules in sections.items():
-        for command in (command for module in modules for command in module.app.registered_commands):
+    def commands_of(module: str) -> typer.Typer:
+        commands: typer.Typer = import_module(f"memd.cli.commands.{module}").app
+        return commands
+
+    for section, modules in _SECTIONS.items():
+        for command in (command for module in modules for command in commands_of(module).registered_commands):
             command.rich_help_panel = section
             app.registered_commands.append(command)
     app.command(rich_help_panel="The daemon and its health")(serve)
-    app.add_typer(review.app, name="review", rich_help_panel="Learning and forgetting")
-    app.add_typer(skills.app, name="skill", rich_help_panel="Learning and forgetting")
-    app.add_typer(gate.app, name="baseline", rich_help_panel="The daemon and its health")
-    app.add_typer(config.app, name="config", rich_help_panel="Settings")
-    app.add_typer(model.app, name="model", rich_help_panel="Settings")
+    app.add_typer(commands_of("review"), name="review", rich_help_panel="Learning and forgetting")
+    app.add_typer(commands_of("skills"), name="skill", rich_help_panel="Learning and forgetting")
+    app.add_typer(commands_of("gate"), name="baseline", rich_help_panel="The daemon and its health")
+    app.add_typer(commands_of("config"), name="config", rich_help_panel="Settings")
+    app.add_typer(commands_of("model"), name="model", rich_help_panel="Settings")
     return app
 
 
