@@ -99,7 +99,7 @@ class Stats(Result):
     daemon: DaemonView
 
 
-STATS = Method("stats", "Counts, health and standing faults.", Located, Stats, "read", {"cwd": EXAMPLE_CWD})
+STATS = Method("stats", "Counts, health and active faults.", Located, Stats, "read", {"cwd": EXAMPLE_CWD})
 
 
 class ReindexParams(Located):

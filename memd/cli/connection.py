@@ -1,5 +1,6 @@
 """Typed calls to the daemon. Every failure leaves here as a MemdError."""
 
+import fcntl
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -7,6 +8,7 @@ from pydantic import ValidationError
 from memd.api.method import Method, P, R
 from memd.clients.memd_client import Client, DaemonUnavailable, RpcError
 from memd.core.errors import InvalidError, MemdError
+from memd.core.home import Home
 
 _ERRORS = {error.code: error for error in MemdError.__subclasses__()}
 
@@ -36,3 +38,17 @@ def here(model: type[P], /, **options: object) -> P:
     except ValidationError as error:
         problems = (f"{detail['loc'][0]}: {detail['msg'].removeprefix('Value error, ')}." for detail in error.errors())
         raise InvalidError(" ".join(problems)) from None
+
+
+def daemon_runs(home: Home) -> bool:
+    """The lock is asked and not the socket, where a connection would make systemd start a daemon."""
+    try:
+        with home.lock.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise MemdError(f"Cannot read {home.lock}: {error.strerror}.", "Check MEMD_HOME.") from error
+    return False

@@ -1,5 +1,6 @@
 """All that commands print. Nothing given to these functions is read as markup or as terminal escapes."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -23,6 +24,11 @@ def report(result: _Shown, as_json: bool, show: Callable[[_Shown], None]) -> Non
         verbatim(result.model_dump_json(indent=2))
     else:
         show(result)
+
+
+def report_value(value: object, as_json: bool, text: str) -> None:
+    """For a result that is no model."""
+    verbatim(json.dumps(value, ensure_ascii=False, indent=2) if as_json else text)
 
 
 def verbatim(text: str) -> None:

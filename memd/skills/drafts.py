@@ -70,10 +70,8 @@ def draft(store: Store, models: ModelQueue, params: DraftParams) -> Draft:
                 pass
             with root.skills.changing() as book:
                 if (held := book.drafts.get(params.id)) and held.author == "awaiting_model":
-                    held.author, held.why = (
-                        "template",
-                        "The model is failing or over its cap, so it was made from a template.",
-                    )
+                    held.author = "template"
+                    held.why = "The model is failing or over its cap, so it was made from a template."
         return _draft(root, params.id)
 
 

@@ -33,8 +33,6 @@ def _take_in(store: Store, location: RootLocation, name: str, reply: str) -> boo
                 draft.text = mask(skill_file.render(name, *written))
                 draft.author, draft.why = "model", "memd's model wrote it."
             else:
-                draft.author, draft.why = (
-                    "template",
-                    "The model's answer was of no use, so it was made from a template.",
-                )
+                draft.author = "template"
+                draft.why = "The model's answer was of no use, so it was made from a template."
     return written is not None

@@ -172,10 +172,10 @@ class CodeView:
         """A folder that was moved leaves its ignored files behind, so only a link or a submodule speaks for one."""
         whole = self._checkout / path
         if os.path.isdir(whole) and not os.path.islink(whole):  # noqa: PTH112, PTH114
-            return any(map(self._is_foreign, _folders(path)))
+            return any(map(self._is_link_or_submodule, _folders(path)))
         return os.path.lexists(whole)
 
-    def _is_foreign(self, folder: str) -> bool:
+    def _is_link_or_submodule(self, folder: str) -> bool:
         return os.path.lexists(self._checkout / folder / ".git") or (self._checkout / folder).is_symlink()
 
     def _note_moves(self, position: int, moves: Iterable[Move]) -> None:

@@ -53,7 +53,7 @@ class RootFolder:
         check_format(self.path)
 
     def identity(self) -> tuple[int, ...]:
-        """Changes when the root or one of its two shelves appears, goes or is replaced."""
+        """Changes when the root or one of its two folders appears, goes or is replaced."""
         statuses = (self.status(name) for name in ("", MEMORIES, ARCHIVE))
         return tuple(status.st_ino if status else 0 for status in statuses)
 

@@ -105,7 +105,7 @@ class GitCheckout:
         before = one or self._text("hash-object", "-t", "tree", "--stdin")
         return self._any_outside(self._list("diff-tree", "-z", "-r", "--name-only", before, other))
 
-    def has_foreign_commits(self, commit: str, upstream: Upstream) -> bool:
+    def has_user_commits(self, commit: str, upstream: Upstream) -> bool:
         """Whether pushing it would publish a commit that memd did not make."""
         unpushed = (commit, "--not", f"--remotes={upstream.remote}")
         if self._text("rev-list", "-1", "--invert-grep", f"--grep=^{_TRAILER}$", *unpushed):

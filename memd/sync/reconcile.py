@@ -34,7 +34,7 @@ def base_name(file: str) -> str:
 
 
 def merge_roots(git: GitCheckout, base: Files, ours: Files, theirs: Files) -> Merge:
-    # A name that is on both shelves at once stands for two files.
+    # A name that is both active and archived stands for two files.
     doubled = {name for side in (base, ours, theirs) for name, n in Counter(map(base_name, side)).items() if n > 1}
     old, mine, other = (
         {file if base_name(file) in doubled else base_name(file): (file, blob) for file, blob in side.items()}
@@ -72,7 +72,7 @@ def _merge_file(git: GitCheckout, merge: Merge, file: str, base: Blob | None, ou
 
 
 def settle_markers(git: GitCheckout, folder: RootFolder, unreadable: list[str]) -> dict[str, str | None]:
-    """Rewrite the memories in which git left markers. Returns each with its rival, if it needed one."""
+    """Rewrite the memories in which git left markers. Returns each with its other version's copy, if any."""
     unmerged = git.unmerged()
     settled: dict[str, str | None] = {}
     for file in filter(is_memory, dict.fromkeys([*unmerged, *unreadable])):

@@ -227,7 +227,7 @@ class _Sync:
             return True
         if self._in_project and upstream.branch != branch:
             raise RefusedError(f"Nothing was pushed: {branch} follows {upstream}, of another name.", "Use `git push`.")
-        if self._in_project and self._git.has_foreign_commits(head, upstream):
+        if self._in_project and self._git.has_user_commits(head, upstream):
             raise RefusedError(
                 "Nothing was pushed, as the branch has unpushed commits of yours.",
                 "`git push` sends the memories with them.",

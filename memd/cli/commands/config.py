@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from memd.cli import options
-from memd.cli.output import note, say, table, verbatim
+from memd.cli.output import note, report_value, table, verbatim
 from memd.core.errors import SettingsError
 from memd.core.home import Home
 
@@ -35,7 +35,8 @@ def list_settings(context: typer.Context, as_json: options.AsJson = False) -> No
     settings = config.load_settings(file, os.environ)
     rows = [(key, config.value_of(settings, key), origin) for key, origin in config.origins(file, os.environ).items()]
     if as_json:
-        _print_json({key: {"value": value, "origin": origin} for key, value, origin in rows})
+        described = {key: {"value": value, "origin": origin} for key, value, origin in rows}
+        verbatim(json.dumps(described, ensure_ascii=False, indent=2))
     else:
         table(["KEY", "ORIGIN", "VALUE"], ((key, origin, _worded(value)) for key, value, origin in rows))
 
@@ -46,10 +47,7 @@ def get(key: Key, as_json: options.AsJson = False) -> None:
     from memd.store import config
 
     value = config.value_of(config.load_settings(Home.from_environment().config, os.environ), key)
-    if as_json:
-        _print_json(value)
-    else:
-        verbatim(_worded(value))
+    report_value(value, as_json, _worded(value))
 
 
 @app.command("set", context_settings={"ignore_unknown_options": True})
@@ -78,20 +76,14 @@ def unset(key: Key, as_json: options.AsJson = False) -> None:
 def path(as_json: options.AsJson = False) -> None:
     """Print where config.toml is."""
     file = str(Home.from_environment().config)
-    if as_json:
-        _print_json(file)
-    else:
-        verbatim(file)
+    report_value(file, as_json, file)
 
 
 def _report_change(verb: str, key: str, as_json: bool) -> None:
     from memd.store import config
 
     file = Home.from_environment().config
-    if as_json:
-        _print_json({"key": key, "path": str(file)})
-    else:
-        say(f"{verb} {key} in {file}.")
+    report_value({"key": key, "path": str(file)}, as_json, f"{verb} {key} in {file}.")
     if os.environ.get(variable := config.variable_of(key)):
         note(f"{variable} is set, and wins over the file.")
     try:
@@ -102,7 +94,3 @@ def _report_change(verb: str, key: str, as_json: bool) -> None:
 
 def _worded(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _print_json(value: object) -> None:
-    verbatim(json.dumps(value, ensure_ascii=False, indent=2))

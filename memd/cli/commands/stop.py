@@ -1,6 +1,5 @@
 """The command that stops the daemon."""
 
-import json
 import os
 import time
 from pathlib import Path
@@ -10,9 +9,8 @@ import typer
 from memd.api.admin import STOP
 from memd.api.fields import NoParams
 from memd.cli import options
-from memd.cli.connection import call
-from memd.cli.output import say, verbatim
-from memd.cli.running import daemon_runs
+from memd.cli.connection import call, daemon_runs
+from memd.cli.output import report_value
 from memd.core.errors import MemdError
 from memd.core.home import Home
 
@@ -28,10 +26,8 @@ def stop(as_json: options.AsJson = False) -> None:
     if daemon_runs(Home.from_environment()):
         pid = call(STOP, NoParams(), autostart=False).pid
         _await_exit(pid)
-    if as_json:
-        verbatim(json.dumps({"stopped": pid is not None, "pid": pid}, indent=2))
-    else:
-        say("memd is not running." if pid is None else f"Stopped memd (pid {pid}).")
+    text = "memd is not running." if pid is None else f"Stopped memd (pid {pid})."
+    report_value({"stopped": pid is not None, "pid": pid}, as_json, text)
 
 
 def _await_exit(pid: int) -> None:

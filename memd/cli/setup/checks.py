@@ -11,8 +11,7 @@ from pydantic import BaseModel
 from memd import __version__
 from memd.api.admin import STATS, Stats
 from memd.api.fields import Located
-from memd.cli.connection import call, here
-from memd.cli.running import daemon_runs
+from memd.cli.connection import call, daemon_runs, here
 from memd.cli.views import local_time
 from memd.core.errors import MemdError, NoProjectError
 from memd.core.home import Home

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from memd.cli.connection import daemon_runs
 from memd.cli.output import note, say
-from memd.cli.running import daemon_runs
 from memd.cli.setup.host_model import offer_host_model
 from memd.core.errors import InvalidError, MemdError
 from memd.hosts.setup import systemd

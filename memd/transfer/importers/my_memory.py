@@ -22,11 +22,11 @@ def read(store: Store) -> Iterator[Record]:
 
 def read_list(file: Path) -> list[Record]:
     if file.name == "candidates.json":
-        return records_of(Provenance(str(file)), my_memory.candidates, most_bytes=LIST_BYTES)
+        return records_of(Provenance(str(file)), my_memory.items, my_memory.candidate, most_bytes=LIST_BYTES)
     if file.name == "prompts.json":
-        return records_of(Provenance(str(file), "global"), my_memory.prompts, most_bytes=LIST_BYTES)
+        return records_of(Provenance(str(file), "global"), my_memory.items, my_memory.prompt, most_bytes=LIST_BYTES)
     provenance = owner_of(file) if file.name == "memory.json" else _of_project(file, file.stem)
-    return records_of(provenance, my_memory.entries, most_bytes=LIST_BYTES)
+    return records_of(provenance, my_memory.items, my_memory.entry, most_bytes=LIST_BYTES)
 
 
 def _of_project(file: Path, name: str) -> Provenance:

@@ -31,9 +31,9 @@ def open_source(path: Path) -> tuple[list[str], Iterator[Record]]:
 
 
 def _rules_among_notes(folder: Path) -> Iterator[Record]:
-    ruled = list(rules.read(folder))
-    taken = {record.provenance.file for record in ruled}
-    yield from ruled
+    from_rules = list(rules.read(folder))
+    taken = {record.provenance.file for record in from_rules}
+    yield from from_rules
     yield from (record for record in notes.read(folder) if record.provenance.file not in taken)
 
 

@@ -1,4 +1,4 @@
-"""my-memory's entries, candidates, standing prompts and agent notes."""
+"""my-memory's entries, candidates, pinned prompts and agent notes."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -35,18 +35,6 @@ def is_list(text: str) -> bool:
     return bool(_ITEMS.search(text)) and ('"desc"' in text or bool(re.search(r'"items"\s*:\s*\[\s*\]', text)))
 
 
-def entries(provenance: Provenance, text: str) -> Iterator[Record]:
-    return _items(provenance, text, _entry)
-
-
-def candidates(provenance: Provenance, text: str) -> Iterator[Record]:
-    return _items(provenance, text, _candidate)
-
-
-def prompts(provenance: Provenance, text: str) -> Iterator[Record]:
-    return _items(provenance, text, _prompt)
-
-
 def agent_notes(provenance: Provenance, name: str, text: str, *, archived: bool) -> Iterator[Record]:
     for number, line in note_lines(text):
         if _LINK.match(line):
@@ -57,23 +45,23 @@ def agent_notes(provenance: Provenance, name: str, text: str, *, archived: bool)
             )
 
 
-def _items(provenance: Provenance, text: str, read: Callable[[Provenance, Row, str], Record]) -> Iterator[Record]:
+def items(provenance: Provenance, read: Callable[[Provenance, Row, str], Record], text: str) -> Iterator[Record]:
     document = json_of(text)
-    items = document.get("items") if isinstance(document, dict) else document
-    if not isinstance(items, list):
+    rows = document.get("items") if isinstance(document, dict) else document
+    if not isinstance(rows, list):
         raise FormatError("It has no list of `items`.")
-    for number, item in enumerate(items, 1):
+    for number, item in enumerate(rows, 1):
         what = f"item {number}"
         yield guarded(provenance, what, lambda item, what: read(provenance, row_of(item), what), item, what)
 
 
-def _entry(provenance: Provenance, row: Row, _what: str) -> ImportedMemory:
+def entry(provenance: Provenance, row: Row, _what: str) -> ImportedMemory:
     # Its confidence is a count of how often the entry was stated.
     repeated = max((count_of(row.get("confidence"), "confidence") or 1) - 1, 0)
     return ImportedMemory(provenance, _memory(row), usage=Usage(reinforced=repeated))
 
 
-def _candidate(provenance: Provenance, row: Row, _what: str) -> ImportedMemory:
+def candidate(provenance: Provenance, row: Row, _what: str) -> ImportedMemory:
     if row.get("scope") == "project":
         folder = text_of(row.get("cwd")) or None
         return ImportedMemory(
@@ -108,7 +96,7 @@ def _memory(row: Row) -> Memory:
     )
 
 
-def _prompt(provenance: Provenance, row: Row, what: str) -> Record:
+def prompt(provenance: Provenance, row: Row, what: str) -> Record:
     if row.get("builtin"):
         return Skipped(provenance, what, "It is a prompt that came with the plugin.")
     memory = Memory(
