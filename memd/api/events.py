@@ -46,6 +46,8 @@ class EventParams(Speaker):
     """What the tool printed."""
     cards: bool = False
     """At `prompt`: the host shows skill suggestions itself, through `skills.offer`."""
+    messages: bool = False
+    """The host shows `message` to the user. Otherwise the agent is asked to pass notices on."""
     tools: list[Id] = Field(default_factory=list, max_length=100)
     """At `session_start`, the names under which the agent has memd's tools. The start block names no others."""
 
@@ -54,6 +56,8 @@ class Injection(Result):
     context: str
     """The text to inject, empty if there is none."""
     memories: list[MemoryView]
+    message: str = ""
+    """For the user, if `messages` was set."""
 
 
 EVENT = Method(

@@ -22,6 +22,13 @@ class Conversation(BaseModel):
     tool_tokens: int = 0
     told: list[str] = Field(default_factory=list)
     """The notices that are given once in a conversation."""
+    numbered: list[str] = Field(default_factory=list)
+    """The keys of the items that notices have numbered, from 1."""
+
+    def number_for(self, key: str) -> int:
+        if key not in self.numbered:
+            self.numbered.append(key)
+        return self.numbered.index(key) + 1
 
     def seen(self) -> frozenset[str]:
         return frozenset(self.in_block | self.shown)
@@ -29,6 +36,7 @@ class Conversation(BaseModel):
     def forget(self, memory_id: str, title: str) -> None:
         if self.block and (memory_id in self.block or title in self.block):
             self.block = None
+        self.numbered = ["/" if key.partition("/")[2] == memory_id else key for key in self.numbered]
         for keyed in (self.in_block, self.pinned_at_start, self.pinned, self.shown, self.shown_in_turn):
             for key in [key for key in keyed if key.partition("/")[2] == memory_id]:
                 del keyed[key]

@@ -11,10 +11,21 @@ Stage = Literal["rules", "model", "done"]
 """What a captured turn waits for."""
 
 
+class TurnStart(BaseModel):
+    """How things stood when the user typed a prompt."""
+
+    at: datetime
+    in_context: list[str] = Field(default_factory=list)
+    """Digests of the keys of the memories that the agent had."""
+
+
 class Yield(BaseModel):
     id: str
     scope: Scope
     outcome: Literal["saved", "queued", "reinforced"]
+    evidence: str = ""
+    requested: bool = False
+    """It came from a request to remember."""
 
 
 class Progress(BaseModel):
@@ -22,9 +33,11 @@ class Progress(BaseModel):
 
     session: str = ""
     host: str = ""
-    modelled: list[str] = Field(default_factory=list)
-    attempts: dict[str, int] = Field(default_factory=dict)
-    model_calls: int = 0
+    is_due: bool = False
+    """Its turns go to the model without waiting for more."""
+    attempts: int = 0
+    unreadable: int = 0
+    """Requests for the next batch, and replies to them that made no sense."""
     yields: list[Yield] = Field(default_factory=list)
 
 
@@ -37,6 +50,11 @@ class Decisions(BaseModel):
     kept_private: list[str] = Field(default_factory=list)
     """Memories that are not to be offered for sharing."""
     unannounced: list[str] = Field(default_factory=list)
+    """What was learned, saved or waiting."""
+    unjudged: list[str] = Field(default_factory=list)
+    """Memories that the model has yet to compare with their neighbours."""
+    hosts: list[str] = Field(default_factory=list)
+    """Those in which the user has worked here."""
     last_learned: list[str] = Field(default_factory=list)
 
 

@@ -81,8 +81,9 @@ class ProjectSettings(Section):
 
 class LearnSettings(Section):
     mode: Literal["off", "review", "balanced", "auto"] = "balanced"
-    """Who must agree to a new memory. `balanced`: what you asked to have remembered is saved, and what was inferred
-    waits. `review`: all that you did not write waits. `auto`: all is saved. `off`: nothing is learned."""
+    """Who must agree to a new memory. `balanced`: what you asked to have remembered is saved, as is what the model is
+    sure of. The rest waits. `review`: all that you did not write waits.
+    `auto`: all is saved. `off`: nothing is learned."""
     queue_size: int = Field(50, ge=1)
     """The most learned items that wait in a root. The least sure are dropped."""
     queue_days: int = Field(30, ge=1, le=36_500)
@@ -117,7 +118,7 @@ class ModelSettings(EndpointSettings):
     daily_tokens: int = Field(200_000, ge=0)
     """The most tokens in a day (UTC). Past it, work waits for the next."""
     calls_per_conversation: int = Field(3, ge=0)
-    """The most incidents of one conversation that go to the model."""
+    """The most fixed failures that go to the model with one batch of turns."""
     write_cues: bool = True
     """Have it write cues for memories that lack them."""
 

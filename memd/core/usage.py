@@ -39,6 +39,16 @@ class Usage:
     """The conversation and type of the latest feedback."""
     cues: tuple[str, ...] | None = None
     """Personal cues. None until some have been sought."""
+    paths: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    """Personal triggers."""
+    repeated: int = 0
+    """How often the user said it again because the agent did not have it."""
+    ignored: int = 0
+    """How often they said it again though the agent had it."""
+    last_repeated_in: str = ""
+    pinned: bool = False
+    """Cues did not bring it up, so for this person it is in every conversation."""
     evidence: tuple[str, ...] = ()
     """Quotations that were left behind when it was shared."""
     dormant_since: datetime | None = None
@@ -56,3 +66,7 @@ class Day:
     injections: int = 0
     tokens: int = 0
     largest: int = 0
+    learned: int = 0
+    repeated: int = 0
+    ignored: int = 0
+    stopped: int = 0

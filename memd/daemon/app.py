@@ -23,7 +23,9 @@ from memd.daemon.migration import migrate
 from memd.daemon.routes import routes
 from memd.daemon.watcher import watch
 from memd.learning import capture
-from memd.learning.model_tasks import cues_job, lesson_job
+from memd.learning.model_cues import cues_job
+from memd.learning.model_rules import rules_job
+from memd.memories.judging import pairs_job
 from memd.models.queue import ModelQueue
 from memd.recall.semantic import Semantic
 from memd.session.health import daemon_view
@@ -42,7 +44,9 @@ class App:
         self.store = store = Store(home, clock)
         self.semantic = Semantic(store)
         # A person is waiting for a skill's draft, so it comes first.
-        self.models = ModelQueue(store, [partial(source, store) for source in (skill_job, lesson_job, cues_job)], {})
+        self.models = ModelQueue(
+            store, [partial(source, store) for source in (skill_job, rules_job, cues_job, pairs_job)], {}
+        )
         self.background = Background(store, self.semantic, self.models)
 
         def stop(_: object) -> admin.DaemonView:

@@ -32,7 +32,7 @@ class Background:
         self._tidied: date | None = None
         self._swept: set[str] = set()
         self._embedding = self._worker("embedding", self._embed)
-        self._learning = self._worker("learning", self._learn, store.captured)
+        self._learning = self._worker("learning", self.learn, store.captured)
         self._asking = self._worker("asking", models.run_next)
         self._scheduler = self._worker("scheduler", self.tidy)
         self._workers = [self._embedding, self._learning, self._asking, self._scheduler]
@@ -108,7 +108,7 @@ class Background:
         with roots.borrow(roots.locate(None, "global"), wait=0), roots.all_open() as opened:
             return sum(self._semantic.fill(root) for root in opened) > 0
 
-    def _learn(self) -> bool:
+    def learn(self) -> bool:
         catch_up(self._store)
         capture.end_abandoned_turns(self._store)
         learner.learn_backlog(self._store)

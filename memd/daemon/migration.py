@@ -150,7 +150,9 @@ class _Reader:
         for name in captures.names():
             mark = marks.get(name, {})
             with self._reading(folder / f"{name}.json"):
-                Records(self._state, "progress", Progress, root_id).put(name, Progress.model_validate(mark))
+                Records(self._state, "progress", Progress, root_id).put(
+                    name, Progress.model_validate(mark | {"attempts": 0})
+                )
             read = {*mark.get("ruled", ())}
             # No conversation goes to a model that was not on its way to one.
             then: Stage = "model" if (self._folder / "backlog/model" / f"{root_id}.{name}").exists() else "done"

@@ -49,6 +49,7 @@ def _erase_anywhere(store: Store, params: ById) -> tuple[Purged, Memory]:
                 with root.lock:
                     if item.action == "save":
                         _erase_from_captures(store, root, item.memory)
+                        _erase_state(root, item.memory)
                     root.queue.remove(params.id)
                 return Purged(id=params.id, removed=[], in_git=False), item.memory
     with held(store, params) as (root, stored):
@@ -87,6 +88,7 @@ def _erase_state(root: Root, memory: Memory) -> None:
         decisions.settled = [pair for pair in decisions.settled if memory.id not in pair]
         decisions.kept_private = [name for name in decisions.kept_private if name != memory.id]
         decisions.unannounced = [name for name in decisions.unannounced if name != memory.id]
+        decisions.unjudged = [name for name in decisions.unjudged if name != memory.id]
         decisions.last_learned = [name for name in decisions.last_learned if name != memory.id]
         book.drafts = {name: draft for name, draft in book.drafts.items() if memory.id not in draft.members}
         book.offered, book.declined = (

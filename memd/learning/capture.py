@@ -1,20 +1,24 @@
 """Capture: each finished top-level turn goes, redacted and once, into its conversation's file."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
 from memd.api.events import EventParams
 from memd.core import limits
 from memd.core.errors import StorageError
-from memd.core.learning import Stage
+from memd.core.learning import Decisions, Stage, TurnStart
 from memd.core.turns import HostTurn, Step, Turn
+from memd.learning.model_rules import make_due
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.statements import asks_to_remember, is_correction
+from memd.learning.repeats import digest
 from memd.memories.pure.appraisal import names_this_branch
 from memd.store.capture_switch import capturing_root, is_captured
-from memd.store.captures import Captures
+from memd.store.captures import Captures, capture_name
 from memd.store.conversations import OpenConversation
+from memd.store.records import Document
 from memd.store.root import RootLocation
 from memd.store.store import Store
 from memd.text.prompts import clipped, keepable, own_words
@@ -24,6 +28,7 @@ from memd.text.secrets import mask
 _TEXT_CHARS = 8000
 _COMMAND_CHARS = 1000
 _MOST_STEPS = 500
+_MOST_HOSTS = 32
 _ABANDONED = timedelta(minutes=10)
 
 
@@ -42,6 +47,7 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
             live.prompt, live.turn_id, live.steps = said, _turn_id(params.id), []
             # Asked now, as the agent may leave the folder, or delete it.
             live.location = capturing_root(store, params.cwd)
+            live.start = TurnStart(at=store.clock.now(), in_context=list(map(digest, live.state.seen())))
         live.prompt = clipped(live.prompt, prompt_chars(live.prompt))
         # Asked now, as the agent may switch branches during the turn.
         live.branch = _branch(store, params.cwd, live.prompt)
@@ -61,6 +67,12 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
         )
     elif params.type in ("turn_end", "session_end"):
         _end_turn(store, live, (params.text or "") if params.type == "turn_end" else "")
+    with suppress(StorageError):
+        if params.type in ("session_end", "compact"):
+            make_due(store, name=capture_name(mask(params.session)))
+        elif params.type == "session_start":
+            # Some hosts never say that a conversation has ended, and this one should have what that one taught.
+            make_due(store, root_id=store.roots.reachable(params.cwd)[0].id)
 
 
 def prompt_chars(prompt: str) -> int:
@@ -82,7 +94,7 @@ def _end_turn(store: Store, live: OpenConversation, answer: str = "") -> None:
     if live.prompt is not None:
         told = HostTurn(live.turn_id, live.state.session, None, store.clock.now(), live.prompt, answer)
         told, live.prompt, live.steps = replace(told, steps=tuple(live.steps)), None, []
-        _capture(store, live.state.host, told, live.location, live.branch)
+        _capture(store, live.state.host, told, live.location, live.branch, live.start)
 
 
 def capture_missed(store: Store, host: str, told: HostTurn) -> None:
@@ -93,10 +105,12 @@ def _branch(store: Store, cwd: str | None, prompt: str) -> str:
     return store.roots.branch(cwd) if names_this_branch(prompt) else ""
 
 
-def _capture(store: Store, host: str, told: HostTurn, location: RootLocation | None, branch: str) -> None:
+def _capture(
+    store: Store, host: str, told: HostTurn, location: RootLocation | None, branch: str, start: TurnStart | None = None
+) -> None:
     # With its prompt private or not a person's, the answer goes too.
     if turn := redacted_turn(told):
-        _keep(store, told.session, host, location, replace(turn, branch=branch))
+        _keep(store, told.session, host, location, replace(turn, branch=branch), start)
 
 
 def redacted_turn(told: HostTurn) -> Turn | None:
@@ -109,14 +123,18 @@ def redacted_turn(told: HostTurn) -> Turn | None:
     return Turn(key, told.ended, prompt, answer, found, is_correction(prompt))
 
 
-def _keep(store: Store, session: str, host: str, location: RootLocation | None, turn: Turn) -> None:
+def _keep(
+    store: Store, session: str, host: str, location: RootLocation | None, turn: Turn, start: TurnStart | None = None
+) -> None:
     """A full disk is a fault, and no reason to fail the host's event."""
     # Capture may have been switched off during the turn.
     if not location or not is_captured(store, location, None):
         return
     try:
         stage: Stage = "done" if store.settings().learn.mode == "off" else "rules"
-        Captures(store.state, location.id).append(mask(session), host, turn, stage)
+        Captures(store.state, location.id).append(mask(session), host, turn, stage, start)
+        with Document(store.state, "decisions", Decisions, location.id).changing(durable=False) as decisions:
+            decisions.hosts = sorted({*decisions.hosts, host})[:_MOST_HOSTS]
         store.captured.set()
         store.faults.report("capture", None)
         store.faults.worked("capture")

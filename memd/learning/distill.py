@@ -9,7 +9,7 @@ from memd.api.learning import CuesWritten, Distilled, DistillParams, Learned, Un
 from memd.core.errors import NotFoundError
 from memd.core.usage import UsageEvent
 from memd.learning import capture, learner
-from memd.learning.model_tasks import lesson_job
+from memd.learning.model_rules import make_due, rules_job
 from memd.memories import manage, neighbours
 from memd.models.queue import ModelQueue
 from memd.store.captures import Captures, capture_name, conversations_at
@@ -28,7 +28,8 @@ def distill(store: Store, models: ModelQueue, params: DistillParams) -> Distille
             if not params.dry_run:
                 for name in names:
                     learner.learn(store, root, name)
-                while models.run_next(partial(lesson_job, store, only={(location.id, name) for name in names})):
+                    make_due(store, name=name)
+                while models.run_next(partial(rules_job, store, only={(location.id, name) for name in names})):
                     pass
             for name in names:
                 learned += learner.yielded(store, root, root.captures.progress(name).value)
@@ -40,7 +41,7 @@ def _conversations(store: Store, params: DistillParams) -> Iterator[tuple[RootLo
     """The one that is named, or all that have something new."""
     unfinished = [*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")]
     for root_id in [store.roots.locations(params.cwd, None)[0].id] if params.cwd else store.roots.ids():
-        names = list(dict.fromkeys(name for holder, name in unfinished if holder == root_id))
+        names = list(dict.fromkeys(each.name for each in unfinished if each.root_id == root_id))
         if params.session:
             name = capture_name(mask(params.session))
             names = [name] if Captures(store.state, root_id).path(name).exists() else []
@@ -51,15 +52,13 @@ def _conversations(store: Store, params: DistillParams) -> Iterator[tuple[RootLo
 def _foreseen(store: Store, root: Root, name: str) -> Iterator[Learned]:
     settings, host = store.settings(), root.captures.progress(name).value.host
     for turn in root.captures.turns_at(name, "rules"):
-        for candidate in learner.candidates_in(
-            root, name, turn, by_model=learner.provider_for(store, host) is not None
-        ):
-            waits = learner.reason_to_wait(settings, root, candidate)
+        for proposal in learner.proposals_in(root, name, turn, learner.provider_for(store, host) is not None):
+            waits = learner.reason_to_wait(settings, root, proposal)
             yield Learned(
                 id=None,
-                text=candidate.memory.text,
-                evidence=learner.evidence_of(candidate.memory),
-                scope=candidate.scope,
+                text=proposal.memory.text,
+                evidence=learner.evidence_of(proposal.memory),
+                scope=proposal.scope,
                 outcome="queued" if waits else "saved",
             )
 

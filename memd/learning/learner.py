@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from memd.api.learning import Learned
 from memd.core import limits
-from memd.core.errors import FormatError, InvalidError, RefusedError, StorageError
-from memd.core.learning import Progress, Yield
+from memd.core.errors import FormatError, InvalidError, NotFoundError, RefusedError, StorageError
+from memd.core.learning import Progress, Stage, Yield
 from memd.core.locks import Lock, Rank
 from memd.core.memory import Memory, Scope
 from memd.core.sentences import shorten
@@ -16,21 +16,23 @@ from memd.core.turns import Turn
 from memd.learning.pure.incidents import lesson_by_rule
 from memd.learning.pure.rewording import is_reworded_in, is_said_again
 from memd.learning.pure.statements import Statement, instructions, statements
+from memd.learning.repeats import Moment, note_repeat
 from memd.memories import admission, neighbours
 from memd.memories.pure import appraisal
 from memd.models.queue import ENDPOINT, providers
 from memd.recall.turns import search_turns
-from memd.store.captures import conversations_at
+from memd.store.captures import Captures, conversations_at
 from memd.store.counters import count_drop
 from memd.store.root import Root
 from memd.store.store import Store
 
 _MOST_IN_A_CONVERSATION = 30
-_ASKED_CONFIDENCE = 0.9
+ASKED_CONFIDENCE = 0.9
 # Above all that is inferred, so that a full queue gives up a doubtful request last.
 _DOUBTFUL_CONFIDENCE = 0.85
 _TURNS_COMPARED = 20
 _UNDOABLE = 20
+_DOUBTFUL, _INFERRED = UNSURE = "It may be a request to remember.", "memd inferred it from a conversation."
 
 LOCK = Lock(Rank.LEARNING)
 """Held from reading a conversation's progress to writing it."""
@@ -40,33 +42,51 @@ LOCK = Lock(Rank.LEARNING)
 class Proposal:
     memory: Memory
     scope: Scope
-    asked_for: bool
+    asked_for: bool = False
     """The user plainly asked to have it remembered."""
     requested: bool = False
     """It is worded as a request, plain or doubtful, and so no cap applies."""
+    by_model: bool = False
+    sure: bool = False
+    """The model is sure that the user meant it to last."""
+    wait_because: str | None = None
 
 
 def learn_backlog(store: Store) -> None:
     """The turns of a project that is out of reach wait for it."""
-    for root_id, name in conversations_at(store.state, "rules"):
-        if location := store.roots.location_of(root_id):
+    for each in (*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")):
+        captures = Captures(store.state, each.root_id)
+        has_work = captures.keys_at(each.name, "rules") or not provider_for(
+            store, captures.progress(each.name).value.host
+        )
+        if has_work and (location := store.roots.location_of(each.root_id)):
             with store.roots.borrow(location) as root:
-                learn(store, root, name)
+                learn(store, root, each.name)
 
 
 def learn(store: Store, root: Root, name: str) -> None:
-    """A turn moves on only once what it yields is on disk."""
+    """Requests to remember are taken at once. The rest is left to the model, where there is one."""
     with LOCK:
-        for turn in root.captures.turns_at(name, "rules"):
-            settings, progress = store.settings(), root.captures.progress(name).value
-            by_model = provider_for(store, progress.host) is not None
-            for candidate in candidates_in(root, name, turn, by_model=by_model) if settings.learn.mode != "off" else ():
-                offer(store, root, progress, candidate)
-            is_incident = turn.is_correction or any(incident.worked for incident in turn.incidents)
-            with root.captures.progress(name).changing(durable=False) as stored:
-                stored.yields = progress.yields
-                root.captures.advance(name, {turn.key}, "model" if by_model and is_incident else "done")
-            store.faults.worked("learning")
+        by_model = provider_for(store, root.captures.progress(name).value.host) is not None
+        waiting = [] if by_model else root.captures.turns_at(name, "model")
+        for turn in (*waiting, *root.captures.turns_at(name, "rules")):
+            by_rule(store, root, name, turn, only_requests=by_model, then="model" if by_model else "done")
+
+
+def by_rule(store: Store, root: Root, name: str, turn: Turn, *, only_requests: bool, then: Stage) -> None:
+    """A turn moves on only once what it yields is on disk."""
+    progress = root.captures.progress(name).value
+    for proposal in proposals_in(root, name, turn, only_requests) if store.settings().learn.mode != "off" else ():
+        offer(store, root, progress, proposal, moment_of(root, name, turn))
+    with root.captures.progress(name).changing(durable=False) as stored:
+        stored.yields = progress.yields
+        root.captures.advance(name, {turn.key}, then)
+    store.faults.worked("learning")
+
+
+def moment_of(root: Root, name: str, turn: Turn) -> Moment:
+    before, session = root.captures.turn_before(name, turn.key), root.captures.progress(name).value.session
+    return Moment(session, root.captures.start_of(name, turn.key), before.prompt if before else "")
 
 
 def provider_for(store: Store, host: str) -> str | None:
@@ -74,23 +94,19 @@ def provider_for(store: Store, host: str) -> str | None:
     return next((name for name in providers(store) if name in (ENDPOINT, host)), None)
 
 
-def candidates(turn: Turn, *, by_model: bool) -> Iterator[Proposal]:
-    for stated in statements(turn.prompt):
-        yield _candidate(turn, stated)
-    for incident in () if by_model else turn.incidents:
-        if lesson := lesson_by_rule(incident):
-            yield Proposal(lesson, "project", False)
+def proposals(turn: Turn) -> Iterator[Proposal]:
+    yield from (_proposal(turn, stated) for stated in statements(turn.prompt))
+    yield from (Proposal(lesson, "project") for lesson in map(lesson_by_rule, turn.incidents) if lesson)
 
 
-def candidates_in(root: Root, name: str, turn: Turn, *, by_model: bool) -> Iterator[Proposal]:
+def proposals_in(root: Root, name: str, turn: Turn, only_requests: bool) -> Iterator[Proposal]:
     """Those of the turn itself, and its instructions that the user also gave in another conversation."""
-    found = list(candidates(turn, by_model=by_model))
+    found = [each for each in proposals(turn) if each.requested or not only_requests]
     yield from found
-    for given in instructions(turn.prompt) if root.scope == "project" else ():
-        if not any(
-            given.text in each.memory.text or each.memory.text in given.text for each in found
-        ) and _given_elsewhere(root, name, turn, given):
-            yield _candidate(turn, given)
+    for given in instructions(turn.prompt) if root.scope == "project" and not only_requests else ():
+        is_found = any(given.text in each.memory.text or each.memory.text in given.text for each in found)
+        if not is_found and _given_elsewhere(root, name, turn, given):
+            yield _proposal(turn, given)
 
 
 def _given_elsewhere(root: Root, name: str, turn: Turn, given: Statement) -> bool:
@@ -104,10 +120,10 @@ def _given_elsewhere(root: Root, name: str, turn: Turn, given: Statement) -> boo
     )
 
 
-def _candidate(turn: Turn, stated: Statement) -> Proposal:
+def _proposal(turn: Turn, stated: Statement) -> Proposal:
     memory = Memory("", stated.text, kind=stated.kind, evidence=(shorten(stated.quote, limits.ITEM_CHARS),))
     if stated.requested:
-        memory = replace(memory, confidence=_ASKED_CONFIDENCE if stated.explicit else _DOUBTFUL_CONFIDENCE)
+        memory = replace(memory, confidence=ASKED_CONFIDENCE if stated.explicit else _DOUBTFUL_CONFIDENCE)
     if stated.on_this_branch and turn.branch:
         memory = replace(memory, branch=turn.branch)
     return Proposal(memory, stated.scope, stated.explicit, stated.requested)
@@ -118,53 +134,78 @@ def evidence_of(memory: Memory) -> str:
     return memory.evidence[-1] if memory.evidence else ""
 
 
-def reason_to_wait(settings: Settings, root: Root, candidate: Proposal) -> str | None:
-    if candidate.scope == "project" and root.scope == "global":
+def reason_to_wait(settings: Settings, root: Root, proposal: Proposal) -> str | None:
+    if proposal.scope == "project" and root.scope == "global":
         return "It was said outside any project, so approving makes it global."
     if settings.learn.mode == "review":
         return "Review mode is on."
-    if candidate.asked_for or settings.learn.mode == "auto":
-        return None
-    return "It may be a request to remember." if candidate.requested else "memd inferred it from a conversation."
+    if proposal.wait_because or proposal.asked_for or proposal.sure or settings.learn.mode == "auto":
+        return proposal.wait_because
+    return _DOUBTFUL if proposal.requested else _INFERRED
 
 
-def offer(store: Store, root: Root, progress: Progress, candidate: Proposal) -> None:
+def offer(store: Store, root: Root, progress: Progress, proposal: Proposal, moment: Moment) -> None:
     """Admit what a conversation in `root` yielded, or count why not."""
     draft = replace(
-        candidate.memory, source="learned", origin=f"{progress.host} conversation {progress.session}".strip()
+        proposal.memory, source="learned", origin=f"{progress.host} conversation {progress.session}".strip()
     )
     draft = replace(
         draft, priority=appraisal.priority(draft), confidence=draft.confidence or appraisal.confidence(draft)
     )
-    wait = reason_to_wait(store.settings(), root, candidate)
+    wait = reason_to_wait(store.settings(), root, proposal)
     with store.conversations.open(progress.session) as live:
         writer = admission.Writer(
-            wait, asked_for=candidate.asked_for, session=progress.session, echoes=live.state.seen()
+            wait,
+            asked_for=proposal.asked_for,
+            is_judged=proposal.by_model,
+            session=progress.session,
+            echoes=live.state.seen(),
         )
         quotes = [quote.removesuffix("…").partition("\n")[0] for quote in draft.evidence]
         same_turn = [(name, prompt) for name, prompt in live.agent_saves if any(quote in prompt for quote in quotes)]
-    location = root.location if candidate.scope == "project" else store.roots.locate(None, "global")
+    location = root.location if proposal.scope == "project" else store.roots.locate(None, "global")
     with store.roots.borrow(location) as target:
-        if not candidate.requested and len(progress.yields) >= _MOST_IN_A_CONVERSATION:
+        if not proposal.requested and len(progress.yields) >= _MOST_IN_A_CONVERSATION:
             return count_drop(store.state, "conversation_cap")
         if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
             return count_drop(store.state, "saved_by_agent")
         # Asking for it outright, later, is a change of mind.
-        if (wait or not candidate.asked_for) and neighbours.was_rejected(target, draft):
+        if (wait or not proposal.asked_for) and _was_rejected(target, draft):
             return count_drop(store.state, "rejected_before")
         try:
             found = _admitted(store, target, progress, admission.screened_memory(store, draft), writer)
-        except (InvalidError, RefusedError, FormatError):
+        except (InvalidError, RefusedError, FormatError, NotFoundError):
             return count_drop(store.state, "refused")
-        if found.outcome == "saved" and found.id not in target.decisions.value.last_learned:
-            with target.decisions.changing() as decisions:
-                decisions.unannounced.append(found.id)
+        if found.outcome != "reinforced":
+            announce(target, found)
+        elif (stored := target.find(found.id)) and draft.kind != "lesson":
+            note_repeat(store, target, stored, draft, moment)
+    return keep_yield(
+        progress, found.model_copy(update={"evidence": evidence_of(draft), "requested": proposal.requested})
+    )
+
+
+def announce(root: Root, found: Yield) -> None:
+    with root.decisions.changing() as decisions:
+        if found.id not in decisions.last_learned:
+            decisions.unannounced = [*(name for name in decisions.unannounced if name != found.id), found.id][
+                -_UNDOABLE:
+            ]
+            if found.outcome == "saved":
                 decisions.last_learned = [*decisions.last_learned, found.id][-_UNDOABLE:]
-    if not any(
-        earlier.id == found.id and found.outcome in (earlier.outcome, "reinforced") for earlier in progress.yields
-    ):
+
+
+def keep_yield(progress: Progress, found: Yield) -> None:
+    """What waited and is now saved counts once."""
+    if found.outcome == "saved":
+        progress.yields = [each for each in progress.yields if (each.id, each.outcome) != (found.id, "queued")]
+    if not any(each.id == found.id and found.outcome in (each.outcome, "reinforced") for each in progress.yields):
         progress.yields.append(found)
-    return None
+
+
+def _was_rejected(root: Root, draft: Memory) -> bool:
+    reworded = (is_said_again(text, draft.text) for text in root.decisions.value.rejected)
+    return neighbours.was_rejected(root, draft) or any(reworded)
 
 
 def _says_it(saved: Stored | None, draft: Memory, prompt: str) -> bool:
@@ -208,7 +249,7 @@ def yielded(store: Store, root: Root, progress: Progress) -> Iterator[Learned]:
                 yield Learned(
                     id=found.id,
                     text=held.memory.text,
-                    evidence=evidence_of(held.memory),
+                    evidence=found.evidence or evidence_of(held.memory),
                     scope=found.scope,
                     outcome=found.outcome,
                 )

@@ -14,7 +14,7 @@ from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.stored import Pending, Stored
 from memd.core.usage import UsageEvent
-from memd.memories import neighbours, parts, waiting
+from memd.memories import judging, neighbours, parts, waiting
 from memd.memories.neighbours import Neighbour
 from memd.memories.pure import appraisal
 from memd.recall.personal_cues import add_cues
@@ -45,6 +45,8 @@ class Writer:
     """The user asked to have it remembered, so it waits for as long as it must."""
     shared: bool = False
     """It goes into the repository. Only a person's own choice, or their setting, says so."""
+    is_judged: bool = False
+    """A model has compared it with what the root holds."""
     session: str = ""
     echoes: Set[str] = frozenset()
     """The keys of the memories that the writer was shown. Saying one back is no fresh statement."""
@@ -146,8 +148,14 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
             root.journal.note([UsageEvent(now, "created", draft.id, writer.session, draft.source)], durable=True)
             memory_id, path = draft.id, root.add(named, shared=shared)
             for each in near:
-                if each.relation != "distinct" and each.stored.memory.id not in draft.supersedes:
+                if (
+                    each.relation != "distinct"
+                    and not writer.is_judged
+                    and each.stored.memory.id not in draft.supersedes
+                ):
                     waiting.ask_which(root, draft, each.stored.memory, each.relation, now)
+            if near and not writer.is_judged:
+                judging.request(store, root, [draft.id])
         for old in private:
             root.archive(old)
         root.journal.note([UsageEvent(now, "superseded", old, note=memory_id) for old in draft.supersedes])
@@ -210,7 +218,7 @@ def _reinforce(store: Store, root: Root, duplicate: Stored, draft: Memory, write
         # What a conversation adds to the team's memory stays with this person.
         changes = {}
         if draft.cues and not writer.wait_because:
-            add_cues(store, root, {kept.id: draft.cues})
+            add_cues(store, root, kept.id, draft)
     elif writer.wait_because or (not writer.is_person and root.protection(duplicate)):
         changes = {name: value for name, value in changes.items() if name == "supersedes"}
     if changes:

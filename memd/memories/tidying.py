@@ -10,7 +10,7 @@ from memd.core import limits
 from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
-from memd.memories import neighbours, waiting
+from memd.memories import judging, neighbours, waiting
 from memd.memories.pure.relations import relate_memories
 from memd.recall.retrieval import Query, ranked
 from memd.store.pure import lifecycle
@@ -61,6 +61,7 @@ def consolidate(store: Store, params: Scoped) -> Consolidated:
             before = {item.id for item in root.queue.items()}
             while compare_new(store, root):
                 pass
+            judging.request(store, root, [stored.memory.id for stored in root.index.page(root.selecting(None), _PAGE)])
             proposed += [item.id for item in root.queue.items() if item.id not in before]
         return Consolidated(proposed=proposed, more=any(map(_has_enough_questions, roots)))
 

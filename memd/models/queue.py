@@ -18,6 +18,7 @@ from memd.models.deadline import within
 from memd.models.openai_api import EndpointModel
 from memd.store import counters
 from memd.store.records import Document
+from memd.store.root import Root
 from memd.store.store import Store
 from memd.text.memory_text import random_suffix
 from memd.text.tokens import count_tokens
@@ -58,6 +59,11 @@ def providers(store: Store) -> list[str]:
         return []
     hosts = [host.name for host in HOSTS if host.lends_model] if settings.model.hosts is None else settings.model.hosts
     return {"off": [], "endpoint": [ENDPOINT], "host": hosts}[settings.model.provider]
+
+
+def may_read(provider: str, root: Root) -> bool:
+    """A project's memories go to no host that its user has not worked with there."""
+    return provider == ENDPOINT or root.scope == "global" or provider in root.decisions.value.hosts
 
 
 def health_of(store: Store, provider: str) -> Document[ModelHealth]:

@@ -53,7 +53,9 @@ def _naming(context: RecallContext, action: Action) -> list[Hit]:
     for root in context.roots:
         own = inside if root.scope == "project" else action
         for stored in root.index.triggered(own.keys(), _MOST_NAMING):
-            if (words := specificity(stored.memory, own)) and (current := current_version(root, stored)):
+            if (words := specificity(root.journal.with_cues(stored.memory), own)) and (
+                current := current_version(root, stored)
+            ):
                 scored.append((words, Hit(root, current)))
     return [
         hit

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from memd.core.memory import Memory
 from memd.core.usage import UsageEvent
 from memd.recall.retrieval import Hit
 from memd.store.capture_switch import capturing_root
 from memd.store.root import Root
 from memd.store.store import Store
-from memd.text.prompts import keepable
+from memd.text.prompts import is_acknowledgement, keepable
 from memd.text.secrets import mask
 
 _LONGEST_CUE = 200
@@ -31,21 +32,27 @@ class _Requests:
     """By the memory that each found."""
 
 
-def add_cues(store: Store, root: Root, cues: dict[str, tuple[str, ...]]) -> None:
-    """An empty list is recorded too, so that a model is not asked again."""
+def add_cues(store: Store, root: Root, memory_id: str, given: Memory) -> None:
+    """Those of `given`, and its triggers if the memory has none. No cues are recorded too, so that none asks again."""
     with root.lock:
-        present = {name: given for name, given in cues.items() if root.index.named(name)}
-        now = store.clock.now()
-        root.journal.append(
-            [UsageEvent(now, "cues", name, note=mask("\n".join(given))) for name, given in present.items()]
-        )
-        root.indexer.refresh(stored.file for name in present for stored in root.index.named(name))
+        if copies := root.index.named(memory_id):
+            lists = {"cues": given.cues}
+            if not copies[0].memory.paths and not copies[0].memory.commands:
+                lists |= {key: items for key in ("paths", "commands") if (items := getattr(given, key))}
+            now = store.clock.now()
+            root.journal.append([UsageEvent(now, key, memory_id, note=mask("\n".join(lists[key]))) for key in lists])
+            root.indexer.refresh(stored.file for stored in copies)
+
+
+def cue_from(request: str) -> tuple[str, ...]:
+    """A long prompt would make a cue that matches anything."""
+    cue = " ".join(keepable(request, _LONGEST_CUE).split())
+    return (cue,) if len(request) <= _LONGEST_CUE and not is_acknowledgement(cue) else ()
 
 
 def note_request(
     store: Store, hits: Sequence[Hit], wording: str, session: str | None, cwd: str | None, *, searched: bool
 ) -> None:
-    """A long prompt would make a cue that matches anything."""
     if not hits or len(wording) > _LONGEST_CUE:
         return
     if capturing_root(store, cwd):
@@ -63,5 +70,5 @@ def keep_request(store: Store, root: Root, memory_id: str, session: str | None, 
         return
     if not session or request.session in (None, session):
         root.scratch(_Requests).latest.pop(memory_id, None)
-        if cue := " ".join(keepable(request.wording, _LONGEST_CUE).split()):
-            add_cues(store, root, {memory_id: (cue,)})
+        if cues := cue_from(request.wording):
+            add_cues(store, root, memory_id, Memory("", "", cues=cues))

@@ -72,7 +72,9 @@ def news(context: RecallContext, conversation: Conversation, room: int) -> tuple
 
 def _pinned(context: RecallContext) -> list[Hit]:
     hits = _listed(context, [root.scope for root in context.roots], Selection(priority="P0"))
-    return [hit for hit in hits if hit.root.is_trusted(hit.stored)]
+    for root in context.roots:
+        hits += _listed(context, [root.scope], Selection(among=ids)) if (ids := root.journal.pinned()) else []
+    return list({key_of(hit): hit for hit in hits if hit.root.is_trusted(hit.stored)}.values())
 
 
 def _preferences(context: RecallContext) -> list[Hit]:

@@ -15,13 +15,14 @@ from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
 from memd.recall.retrieval import Query
 from memd.recall.semantic import Semantic
-from memd.session.notices import notices
+from memd.session import chat_commands
+from memd.session.notices import fault_notices, notices, skill_notice
 from memd.skills.suggestions import confirm_offer
 from memd.store import counters
 from memd.store.store import Store
 from memd.store.views import view
-from memd.text.frames import FOR_ACTION
-from memd.text.prompts import clipped, is_acknowledgement, own_words, switch_request
+from memd.text.frames import FOR_ACTION, inert
+from memd.text.prompts import chat_command, clipped, is_acknowledgement, own_words
 
 NOTHING = Injection(context="", memories=[])
 _REPLIES_KEPT = 16
@@ -58,7 +59,11 @@ def event(store: Store, semantic: Semantic, params: EventParams, room: int = lim
 
 def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | None:
     """Before the conversation is locked, as embedding the prompt calls a model."""
-    query = prompts.query_for(store, params.text or "") if params.type == "prompt" else None
+    query = (
+        prompts.query_for(store, params.text or "")
+        if params.type == "prompt" and not chat_command(params.text or "")
+        else None
+    )
     if not query or store.settings().semantic.provider == "off":
         return query
     with store.conversations.open(params.session, params.subagent) as live:
@@ -104,13 +109,18 @@ def _prompt(
     context: RecallContext, conversation: Conversation, params: EventParams, query: Query | None, room: int
 ) -> Injection:
     prompt = own_words(params.text or "")
-    if (wanted := switch_request(prompt)) is not None:
-        conversation.auto_recall = wanted
-        line = f"memd switched automatic recall {'on' if wanted else 'off'} for this conversation. Just confirm that."
-        return Injection(context=notice_frame([line]), memories=[])
+    if not params.subagent and (command := chat_command(prompt)):
+        lines = chat_commands.obey(context, conversation, command)
+        told = notice_frame(["The user's message was for memd, which has dealt with it. Just tell them this:", *lines])
+        return Injection(context=told, memories=[], message=_message(params, lines))
     announced, news = start_block.news(context, conversation, room // 2)
+    for_user: list[str] = []
     if not params.subagent and not is_acknowledgement(prompt):
-        news = "\n".join(filter(None, [news, notices(context, conversation, cards=params.cards)]))
+        for_user = notices(context, conversation)
+        # A run with no terminal shows no message, and a fault must be heard.
+        relayed = [*fault_notices(context, conversation), *([] if params.messages else for_user)]
+        if relayed := relayed + skill_notice(context, conversation, cards=params.cards):
+            news = f"{news}\n{notice_frame(['Tell the user this, briefly:', *relayed])}".strip()
     passed = prompts.relevant(context, query if _recalls(context.store, conversation, params) else None)
     recalled = prompts.deliver(context.store, passed, conversation, room=room - len(news.encode()) - 1)
     record_prompt(context.store, context.roots, conversation.session, recalled.tokens)
@@ -118,7 +128,12 @@ def _prompt(
     return Injection(
         context="\n".join(filter(None, [news, recalled.context])),
         memories=[view(hit.root, hit.stored) for hit in announced] + recalled.memories,
+        message=_message(params, for_user),
     )
+
+
+def _message(params: EventParams, lines: list[str]) -> str:
+    return "\n".join(map(inert, lines)) if params.messages else ""
 
 
 def _recalls(store: Store, conversation: Conversation, params: EventParams) -> bool:

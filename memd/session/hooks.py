@@ -31,7 +31,10 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
             raise ValueError
         given = dialect.read(payload)
         tools = [dialect.tool_prefix + tool.name for tool in TOOLS] if params.tools else []
-        events = [EventParams(**values, host=host.name, tools=tools) for values in given.events]
+        events = [
+            EventParams(**values, host=host.name, tools=tools, messages=dialect.shows_messages)
+            for values in given.events
+        ]
     except (ValueError, ValidationError, RecursionError) as error:
         raise InvalidError(
             "The payload is not a hook's input.", "Send the hook's standard input as it came."
@@ -41,13 +44,14 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
             _note_if_unseen(store, each, given.transcript)
         if each.type in _TURN_CLOSERS:
             _drop_if_not_typed(store, dialect, each, given.transcript)
-    text = ""
+    text = message = ""
     for each in _with_subagent_task(store, given, events):
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
-        text = "\n".join(filter(None, [text, event(store, semantic, each, room).context]))
-    return HookReply(stdout=dialect.word(Reply(text), payload))
+        answer = event(store, semantic, each, room)
+        text, message = "\n".join(filter(None, [text, answer.context])), answer.message or message
+    return HookReply(stdout=dialect.word(Reply(text, message), payload))
 
 
 def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:

@@ -1,31 +1,48 @@
-"""What the user should hear through their agent, each thing once."""
+"""What the user should hear, each thing once."""
 
 from contextlib import ExitStack, suppress
 
 from memd.core.conversation import Conversation
 from memd.core.errors import StorageError
+from memd.core.memory import Memory
 from memd.core.sentences import shorten
+from memd.core.stored import Pending
 from memd.recall.injection import RecallContext
-from memd.recall.pure.start_text import notice_frame
 from memd.session.faults import active_faults
 from memd.session.pure.status import fault_line
 from memd.skills import drafts
 from memd.skills.skill_tool import described
 from memd.skills.suggestions import next_offer
+from memd.store.root import Root
 
 _MOST_ANNOUNCED = 3
 _MOST_FAULTS = 2
-_QUOTED_CHARS = 100
+_QUOTED_CHARS = 300
 
 
-def notices(context: RecallContext, conversation: Conversation, *, cards: bool) -> str:
-    lines = [*_faults(context, conversation), *_saved_unasked(context), *_waiting(context, conversation)]
-    with suppress(StorageError):
-        lines += _skills(context, conversation, cards)
-    return notice_frame(["Tell the user this, briefly:", *lines]) if lines else ""
+def notices(context: RecallContext, conversation: Conversation) -> list[str]:
+    """For the user."""
+    return [*_learned(context, conversation), *_waiting(context, conversation)]
 
 
-def _faults(context: RecallContext, conversation: Conversation) -> list[str]:
+def quoted(memory: Memory) -> str:
+    return f'"{shorten(" ".join(memory.text.split()), _QUOTED_CHARS)}"'
+
+
+def waiting_line(conversation: Conversation, root: Root, item: Pending) -> str:
+    number = conversation.number_for(f"{root.location.id}/{item.id}")
+    replaced = "".join(
+        f" in place of {quoted(old.memory)}" for old in filter(None, map(root.find, item.memory.supersedes))
+    )
+    question = (
+        f"Remember {quoted(item.memory)}{replaced}"
+        if item.action == "save"
+        else f"Does {quoted(item.memory)} still hold"
+    )
+    return f"[{number}] {question}? Type: memd keep {number}, or memd drop {number}"
+
+
+def fault_notices(context: RecallContext, conversation: Conversation) -> list[str]:
     store = context.store
     # A refused root is not among the occasion's, and is the fault that matters most.
     with ExitStack() as stack:
@@ -39,21 +56,25 @@ def _faults(context: RecallContext, conversation: Conversation) -> list[str]:
     return [fault_line(fault, context.now) for fault in chosen]
 
 
-def _saved_unasked(context: RecallContext) -> list[str]:
+def _learned(context: RecallContext, conversation: Conversation) -> list[str]:
     lines: list[str] = []
     for root in context.roots:
-        if due := root.decisions.value.unannounced[: _MOST_ANNOUNCED - len(lines)]:
+        due = root.decisions.value.unannounced[: _MOST_ANNOUNCED - len(lines)]
+        for name in due:
+            if item := root.queue.get(name):
+                lines.append(waiting_line(conversation, root, item))
+            elif (stored := root.find(name)) and not stored.retired:
+                number = conversation.number_for(f"{root.location.id}/{name}")
+                saved = f"memd saved {quoted(stored.memory)} ({root.scope})"
+                lines.append(f"[{number}] {saved}. To take it back, type: memd drop {number}")
+        if due:
             with suppress(StorageError), root.decisions.changing(durable=False) as decisions:
                 decisions.unannounced = [name for name in decisions.unannounced if name not in due]
-        for stored in filter(None, map(root.find, due)):
-            if not stored.retired:
-                text = shorten(" ".join(stored.memory.text.split()), _QUOTED_CHARS)
-                lines.append(f'- memd saved "{text}" ({root.scope}). To take it back: memd undo {stored.memory.id}')
     return lines
 
 
-def _skills(context: RecallContext, conversation: Conversation, cards: bool) -> list[str]:
-    """At most one line."""
+def skill_notice(context: RecallContext, conversation: Conversation, *, cards: bool) -> list[str]:
+    """At most one line, for the agent, which has a part in it."""
     for root in context.roots:
         for name, draft in root.skills.value.drafts.items():
             if draft.session == conversation.session and f"draft:{name}" not in conversation.told:
@@ -73,8 +94,11 @@ def _skills(context: RecallContext, conversation: Conversation, cards: bool) -> 
 
 
 def _waiting(context: RecallContext, conversation: Conversation) -> list[str]:
-    count = sum(len(root.queue) for root in context.roots)
-    if not count or "waiting" in conversation.told:
+    numbered = {*conversation.numbered}
+    if "waiting" in conversation.told:
+        return []
+    count = sum(f"{root.location.id}/{name}" not in numbered for root in context.roots for name in root.queue.ids())
+    if not count:
         return []
     conversation.told.append("waiting")
-    return [f"- {count} {'item waits' if count == 1 else 'items wait'} for their decision: memd review"]
+    return [f"{count} {'item waits' if count == 1 else 'items wait'} for a decision: memd review"]

@@ -5,15 +5,16 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
-from memd.core.learning import Progress, Stage
+from memd.core.learning import Progress, Stage, TurnStart
 from memd.core.locks import Lock, Rank
 from memd.core.turns import Turn
 from memd.store.files import append_lines, remove, storage_errors, write_atomically
 from memd.store.pure import capture_file
-from memd.store.records import Document, Records
+from memd.store.records import Document, Records, from_json, to_json
 from memd.store.selection import LISTED
 from memd.store.state import State
 
@@ -26,10 +27,24 @@ def capture_name(session: str) -> str:
     return hashlib.blake2b(session.encode(), digest_size=8).hexdigest()
 
 
-def conversations_at(state: State, stage: Stage) -> list[tuple[str, str]]:
-    """Root ids with the names of captures that have a turn at this stage, the longest waiting first."""
-    where = "stage != 'done' and stage = ? group by root, conversation order by min(number)"
-    return state.rows(f"select root, conversation from turns indexed by unfinished_turns where {where}", [stage])
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """The turns of one conversation that are at one stage."""
+
+    root_id: str
+    name: str
+    turns: int
+    latest: datetime
+
+
+def conversations_at(state: State, stage: Stage) -> list[Backlog]:
+    """The longest waiting first."""
+    table = "turns indexed by unfinished_turns where stage != 'done' and stage = ?"
+    sql = f"select root, conversation, count(*), max(at) from {table} group by 1, 2 order by min(number)"
+    return [
+        Backlog(root, name, turns, datetime.fromtimestamp(at, UTC))
+        for root, name, turns, at in state.rows(sql, [stage])
+    ]
 
 
 class Captures:
@@ -62,8 +77,20 @@ class Captures:
             self.advance(name, {*keys} - {turn.key for turn in turns}, "done")
             return turns
 
+    def turn_before(self, name: str, key: str) -> Turn | None:
+        own = "from turns where root = ?1 and conversation = ?2"
+        sql = f"select key {own} and number < (select number {own} and key = ?3) order by number desc limit 1"
+        return next(iter(self._find(name, [key for (key,) in self._state.rows(sql, [self._root, name, key])])), None)
+
+    def start_of(self, name: str, key: str) -> TurnStart | None:
+        """Known until the turn is done, and only if memd saw it begin."""
+        sql = "select start from turns where root = ? and conversation = ? and key = ? and start != ''"
+        rows = self._state.rows(sql, [self._root, name, key])
+        return from_json(self._state, TurnStart, rows[0][0]) if rows else None
+
     def advance(self, name: str, keys: Set[str], stage: Stage) -> None:
-        sql = f"update turns set stage = ? where root = ? and conversation = ? and key in {LISTED}"
+        change = "stage = ?1, start = iif(?1 = 'done', '', start)"
+        sql = f"update turns set {change} where root = ? and conversation = ? and key in {LISTED}"
         if keys:
             with self._state.transaction(durable=False) as connection:
                 connection.execute(sql, [stage, self._root, name, json.dumps(list(keys))])
@@ -72,7 +99,7 @@ class Captures:
         name, sql = capture_name(session), "select 1 from turns where root = ? and conversation = ? and key = ?"
         return bool(self._state.rows(sql, [self._root, name, turn.key]) and self._find(name, [turn.key]))
 
-    def append(self, session: str, host: str, turn: Turn, stage: Stage) -> None:
+    def append(self, session: str, host: str, turn: Turn, stage: Stage, start: TurnStart | None = None) -> None:
         """The state hears of it first, so that a crash leaves no turn in the file that learning would never read."""
         name = capture_name(session)
         with _LOCK, storage_errors(path := self.path(name)):
@@ -80,14 +107,14 @@ class Captures:
                 return
             with self.progress(name).changing() as progress:
                 progress.session, progress.host = session, progress.host or host
-                self.register(name, turn, stage)
+                self.register(name, turn, stage, start)
             heading = "" if path.exists() and path.stat().st_size else capture_file.heading(session, host)
             append_lines(path, (heading + capture_file.render(turn)).encode())
 
-    def register(self, name: str, turn: Turn, stage: Stage) -> None:
+    def register(self, name: str, turn: Turn, stage: Stage, start: TurnStart | None = None) -> None:
         with self._state.transaction() as connection:
-            row = [self._root, name, turn.key, turn.at.timestamp(), stage]
-            connection.execute("replace into turns values (null, ?, ?, ?, ?, ?)", row)
+            row = [self._root, name, turn.key, turn.at.timestamp(), stage, to_json(TurnStart, start) if start else ""]
+            connection.execute("replace into turns values (null, ?, ?, ?, ?, ?, ?)", row)
 
     def expire(self, before: datetime) -> bool:
         """True if any turn was that old."""

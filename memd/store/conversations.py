@@ -11,6 +11,7 @@ from typing import Any
 
 from memd.core.conversation import Conversation
 from memd.core.errors import StorageError
+from memd.core.learning import TurnStart
 from memd.core.locks import Lock, Rank
 from memd.core.memory import Memory
 from memd.core.protocols import Clock
@@ -47,6 +48,7 @@ class OpenConversation:
     location: RootLocation | None = None
     """Where that turn began. None if it is not to be captured."""
     branch: str = ""
+    start: TurnStart | None = None
     active: datetime | None = None
     steps: list[Step] = field(default_factory=list)
     agent_saves: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=_MOST_SAVES))

@@ -1,4 +1,4 @@
-"""Small tallies for the whole home: tokens spent, proposals dropped, and when each host was last heard from."""
+"""Counters for the whole home: tokens spent, proposals dropped, and when each host was last heard from."""
 
 import json
 import sqlite3

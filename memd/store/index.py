@@ -24,7 +24,7 @@ from memd.text.stems import STEMMER_PACKAGE
 from memd.text.triggers import trigger_keys
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
-INDEX_VERSION = 8
+INDEX_VERSION = 9
 _STEMMER_VERSION = metadata.version(STEMMER_PACKAGE)
 
 _IS_PRIVATE = f"(substr(file, 1, {len(PRIVATE)}) = '{PRIVATE}')"
@@ -69,6 +69,7 @@ class Parsed:
     """The key of its vector."""
     cued: bool
     head: str
+    triggers: set[str]
 
     @classmethod
     def of(
@@ -76,7 +77,15 @@ class Parsed:
     ) -> "Parsed":
         """`matched` is the memory with the person's own cues."""
         matched = matched or stored.memory
-        return cls(stored, signature, memory_terms(matched), content_key(memory_texts(matched)), cued, head)
+        return cls(
+            stored,
+            signature,
+            memory_terms(matched),
+            content_key(memory_texts(matched)),
+            cued,
+            head,
+            trigger_keys(matched),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +134,7 @@ class Index:
         return list(self._stored(f"{where} order by changed desc limit ? offset ?", [*values, limit, offset]).values())
 
     def count(self, selection: Selection) -> int:
-        """A whole state is counted from the totals, with no walk over the shelf."""
+        """A whole state is counted from the totals, with no walk over its rows."""
         if selection == Selection(without=selection.without):
             return (
                 self.totals()[0] - self.count(Selection("superseded")) - self.count(Selection(among=selection.without))
@@ -162,7 +171,7 @@ class Index:
         return [(kind, title, file.removeprefix(prefix)) for kind, title, file in rows[:limit]], len(rows) > limit
 
     def totals(self, *, archived: bool = False) -> tuple[int, int]:
-        """How many memories a shelf holds, and how many terms."""
+        """How many memories are live or archived, and how many terms they hold."""
         [[memories, length]] = self.database.rows("select memories, length from totals where archived = ?", [archived])
         return memories, length
 
@@ -275,6 +284,8 @@ def _clear(
         return True
     row, revision, content, cued, archived, length, terms = old
     if isinstance(found, Parsed) and (found.stored.revision, found.content, found.cued) == (revision, content, cued):
+        if not archived:
+            connection.executemany("replace into triggers values (?, ?)", ((key, row) for key in found.triggers))
         connection.execute("update memories set signature = ? where row = ?", (found.signature, row))
         return False
     connection.execute("delete from memories where row = ?", [row])
@@ -300,8 +311,8 @@ def _insert(connection: sqlite3.Connection, changes: postings.Changes, parsed: P
     assert row is not None
     for old in memory.supersedes:
         connection.execute("insert into replacements values (?, ?, ?)", (old, memory.id, row))
-    if not stored.archived and (keys := trigger_keys(memory)):
-        connection.executemany("insert into triggers values (?, ?)", ((key, row) for key in keys))
+    if not stored.archived:
+        connection.executemany("insert into triggers values (?, ?)", ((key, row) for key in parsed.triggers))
     _count(connection, stored.archived, 1, length)
     changes.add(row, parsed.terms, stored.archived)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from memd.core import limits
 from memd.core.errors import StorageError
@@ -56,10 +56,19 @@ class Journal:
     def cued(self) -> frozenset[str]:
         return self._ids("json_array_length(value, '$.cues')")
 
+    def pinned(self) -> frozenset[str]:
+        return self._ids("json_extract(value, '$.pinned')")
+
     def with_cues(self, memory: Memory) -> Memory:
-        """The memory as it is matched: with this person's cues after the file's."""
-        own = self.usage(memory.id).cues
-        return replace(memory, cues=tuple(dict.fromkeys((*memory.cues, *own)))[: limits.LIST_ITEMS]) if own else memory
+        """The memory as it is matched: with this person's cues and triggers after the file's."""
+        usage = self.usage(memory.id)
+        own = {"cues": usage.cues, "paths": usage.paths, "commands": usage.commands}
+        united: dict[str, Any] = {
+            key: tuple(dict.fromkeys((*getattr(memory, key), *more)))[: limits.LIST_ITEMS]
+            for key, more in own.items()
+            if more
+        }
+        return replace(memory, **united) if united else memory
 
     def after(self, number: int, limit: int) -> dict[int, UsageEvent]:
         return self._events("+root = ? and number > ? order by number limit ?", number, limit)

@@ -17,6 +17,9 @@ class Queue:
     def items(self) -> list[Pending]:
         return list(self._records.all().values())
 
+    def ids(self) -> list[str]:
+        return self._records.keys()
+
     def unsaved(self) -> list[Pending]:
         return [item for item in self.items() if item.action == "save"]
 

@@ -33,7 +33,7 @@ class Selection:
 
     def sql(self) -> tuple[str, list[object]]:
         state, values = _STATES[self.state], list[object]()
-        # The plus keeps the planner from walking a whole shelf to find a few memories.
+        # The plus keeps the planner from walking all live memories to find a few memories.
         if self.among is not None or self.state == "superseded":
             state = f"+{state}"
         if self.besides:

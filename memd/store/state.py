@@ -35,7 +35,7 @@ create index hidden on usage (root) where hidden;
 create index stale on usage (root) where stale;
 create table turns (
     number integer primary key, root text not null, conversation text not null, key text not null, at real not null,
-    stage text not null, unique (root, conversation, key)
+    stage text not null, start text not null, unique (root, conversation, key)
 );
 create index unfinished_turns on turns (stage) where stage != 'done';
 create table identity as select hex(randomblob(8)) as token

@@ -1,6 +1,8 @@
 """What in a prompt is the user's own request."""
 
 import re
+import unicodedata
+from dataclasses import dataclass
 
 from memd.text.private_text import without_private
 from memd.text.secrets import masked_ends
@@ -45,7 +47,10 @@ _ACKNOWLEDGING_CHINESE = re.compile(
     "继续|谢谢|多谢|感谢|辛苦|可以|没问题|没错|不错|不用|收到|明白|知道|了解|就这样|这样|同意|确认|开始|接着|下一步|重试|再试|"
     "一下|方案|你好|完美|[好行嗯哦噢对是的了吧啊呀哈啦很太棒来做干选第个就那先请你一二三]"
 )
-_SWITCH = re.compile(r"/?memd\s+(on|off)[.!]?", re.IGNORECASE)
+_CHAT_COMMAND = re.compile(
+    r"/?memd\s+(on|off|keep|drop|undo|allow)((?:[\s,、#]*+(?:\d{1,4}\b|all\b|and\b))*+)", re.IGNORECASE
+)
+_COMMAND_CHARS = 200
 
 
 def own_words(text: str, *, notices: bool = True) -> str:
@@ -75,7 +80,16 @@ def is_acknowledgement(prompt: str) -> bool:
     return all(word in _ACKNOWLEDGING or (word.isdigit() and len(word) == 1) for word in words)
 
 
-def switch_request(prompt: str) -> bool | None:
-    """`memd off` and `memd on`, typed as a whole prompt."""
-    match = _SWITCH.fullmatch(prompt)
-    return match[1].lower() == "on" if match else None
+@dataclass(frozen=True, slots=True)
+class ChatCommand:
+    verb: str
+    numbers: tuple[int, ...]
+    everything: bool
+
+
+def chat_command(prompt: str) -> ChatCommand | None:
+    """One such as `memd off` or `memd keep 2`, typed as a whole prompt."""
+    typed = unicodedata.normalize("NFKC", prompt[: _COMMAND_CHARS + 1]).strip().strip("`").rstrip(".!。")
+    if len(prompt) > _COMMAND_CHARS or not (match := _CHAT_COMMAND.fullmatch(typed)):
+        return None
+    return ChatCommand(match[1].lower(), tuple(map(int, re.findall(r"\d+", match[2]))), "all" in match[2].lower())

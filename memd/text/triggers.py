@@ -14,6 +14,23 @@ _NAMED_PATH = re.compile(
     r"(?<![\w/.:@~*-])(?:\.?[\w*-]+(?:\.\w+)*/)*(?:\.?[\w*-]+(?:\.[A-Za-z]\w{0,7})+|(?<=/)[\w*-]*)", re.ASCII
 )
 _COMMAND_LIKE = re.compile(r"[a-z][\w.-]*(?: [\w./:-]+)+")
+_IDENTIFIER = re.compile(r"(?<![\w/.])[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![\w/(]|\.\w)", re.ASCII)
+# Programs whose names are no ordinary words, and the subcommands that most of them share.
+_PROGRAM = re.compile(
+    r"(?<![\w./-])(npm|npx|pnpm|yarn|bun|pip|uv|poetry|conda|cargo|dotnet|gradle|mvn|docker|podman|kubectl|helm"
+    r"|terraform|pytest|sudo|rm|git(?= (?:push|commit|add|rebase|merge|reset|stash|checkout|clean|tag)))(?![\w/-]|\.\w)"
+    r"(?: (install|add|remove|run|test|build|publish|update|upgrade|apply|destroy|delete|compose|push|commit|rebase"
+    r"|merge|reset|stash|checkout|clean|tag|-\w++)(?!\w))?",
+    re.IGNORECASE | re.ASCII,
+)
+_GIT_ACTIONS = {
+    command: re.compile(wording, re.IGNORECASE | re.ASCII)
+    for command, wording in {
+        "git push": r"\bpush(?:es|ing)?\b(?! notif| back| event| messag)|推送(?!通知|消息)|强推",
+        "git commit": r"\bcommit(?:s|ting)?\b|提交(?:代码|信息|前|之前|消息)",
+        "git rebase": r"\brebas(?:e|ing)\b|变基",
+    }.items()
+}
 _WILDCARD = re.compile(r"[*?\[{]")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _TEXT_CHARS = 4000
@@ -57,9 +74,21 @@ def _triggers(memory: Memory) -> tuple[list[list[str]], list[list[str]]]:
         spans = _CODE_SPAN.findall(plain_spaces(memory.text[:_TEXT_CHARS])) if "`" in memory.text else []
         commands = [match[0] for span in spans if (match := _COMMAND_LIKE.match(span))]
         paths = named_paths(memory.text) if "/" in memory.text or "." in memory.text[:-1] else []
+        if memory.kind != "fact":
+            prose = _CODE_SPAN.sub(" ", memory.text[:_TEXT_CHARS]) if commands else memory.text[:_TEXT_CHARS]
+            commands += _commands_in_prose(prose)
+            # Such a name matches only once an agent touches a file or folder of that name.
+            paths += _IDENTIFIER.findall(prose) if "_" in prose and not paths else []
     parsed = (simple_commands(command) for command in commands)
     globs = [_segments(glob) for path in paths for glob in _expanded(path)]
     return [found[0] for found in parsed if found], [glob for glob in globs if glob]
+
+
+def _commands_in_prose(text: str) -> list[str]:
+    """ "Never push to main" is about `git push`, and "no npm install here" about `npm install`."""
+    named = [" ".join(filter(None, match.groups())).lower() for match in _PROGRAM.finditer(text)]
+    git = [command for command, wording in _GIT_ACTIONS.items() if wording.search(text)]
+    return [*named, *(git if not any(command.startswith("git ") for command in named) else ())]
 
 
 def _expanded(glob: str) -> list[str]:

@@ -188,7 +188,7 @@ def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:
 def _distil(run: Run, project: Root, record: imported.ImportedTurn, turn: Turn) -> int:
     """Old words may no longer hold, so everything waits for review, and reinforces nothing."""
     queued = 0
-    for candidate in learner.candidates(turn, by_model=False):
+    for candidate in learner.proposals(turn):
         location = project.location if candidate.scope == "project" else run.store.roots.locate(None, "global")
         draft = replace(
             candidate.memory,

@@ -73,7 +73,7 @@ def _objection(text):
 READERS = {
     "mask": secrets.mask,
     "keepable": lambda text: prompts.keepable(text, 8000),
-    "own_words": lambda text: prompts.switch_request(prompts.own_words(f"memd{text}, id x")),
+    "own_words": lambda text: prompts.chat_command(prompts.own_words(f"memd{text}, id x")),
     "prompt_parts": queries.prompt_parts,
     "failure_query": queries.failure_query,
     "simple_commands": shell.simple_commands,

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memd.core.turns import Turn
-from memd.learning.learner import candidates
+from memd.learning.learner import proposals
 from tests.embedded import everything_under, ids
 from tests.harness import RpcError, eventually, put_memory
 
@@ -92,7 +92,7 @@ def test_an_instruction_given_in_two_conversations_waits(memd, turn, first, seco
 
 def test_only_a_statement_about_this_branch_gets_the_branch():
     prompt = "Remember that on this branch the cache is off. Remember that ids are ULIDs."
-    found = candidates(Turn("k", datetime.now(UTC), prompt, branch="spike"), by_model=False)
+    found = proposals(Turn("k", datetime.now(UTC), prompt, branch="spike"))
     assert [candidate.memory.branch or None for candidate in found] == ["spike", None]
 
 

@@ -8,7 +8,7 @@ from tests.model_service import ModelService
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 STEPS = ("make test", 2, f"Error: client did not initialize {TOKEN}"), ("prisma generate", 0), ("make test", 0)
-LESSON = {"text": "Run prisma generate before make test.", "quote": "did not initialize", "cues": ["run the tests"]}
+LESSON = {"rule": "Run prisma generate before make test.", "quote": "did not initialize", "cues": ["run the tests"]}
 
 
 def says(content):
@@ -35,9 +35,9 @@ def faults(memd):
 def test_the_model_sees_the_incident_and_is_paid_once(memd, repo, turn, service):
     put_memory(repo, "near", "The prisma client lives in packages/db.")
     turn("Test it.", *STEPS)
-    assert learned(memd) == [LESSON["text"]]
+    assert learned(memd) == [LESSON["rule"]]
     memd.restart()
-    assert learned(memd) == [LESSON["text"]]
+    assert learned(memd) == [LESSON["rule"]]
     [request] = service.requests
     shown = request["messages"][1]["content"]
     assert all(part in shown for part in ("make test", "did not initialize", "prisma generate", "packages/db"))
@@ -51,12 +51,12 @@ def test_the_model_sees_the_incident_and_is_paid_once(memd, repo, turn, service)
     [
         ([], 0, {}),
         (f"<think>[maybe]</think>Sure [see below]:\n```json\n{json.dumps([LESSON])}\n```", 1, {}),
-        ([LESSON, LESSON | {"text": "Also run prisma format."}], 1, {"extra_lesson": 1}),
-        ({}, 0, {"missing_fields": 1}),
+        ({"findings": [LESSON]}, 1, {}),
+        ([{"rule": "Use tabs."}], 0, {"missing_fields": 1}),
         ([LESSON | {"quote": "words that nobody said"}], 0, {"quote_not_found": 1}),
-        ([LESSON | {"text": "Do not retry make test; find the root cause."}], 0, {"generic": 1}),
-        ([LESSON | {"text": "This time prisma generate was needed."}], 0, {"task_state": 1}),
-        ([LESSON | {"text": "The client did not initialize."}], 0, {"repeats_error": 1}),
+        ([LESSON | {"rule": "Do not retry make test; find the root cause."}], 0, {"generic": 1}),
+        ([LESSON | {"rule": "This time prisma generate was needed."}], 0, {"task_state": 1}),
+        ([LESSON | {"rule": "The client did not initialize."}], 0, {"repeats_error": 1}),
         ([LESSON | {"cues": []}], 0, {"no_cues": 1}),
     ],
 )
@@ -69,7 +69,16 @@ def test_replies_are_read_tolerantly_and_judged_strictly(memd, turn, service, re
 
 
 @pytest.mark.parametrize(
-    "answer", [says("Please log in again."), says(json.dumps([LESSON])[:-20]), says(""), lambda *_: 429, None]
+    "answer",
+    [
+        says("Please log in again."),
+        says(json.dumps([LESSON])[:-20]),
+        says(""),
+        says("{}"),
+        says('[{"quote": "x [] y'),
+        lambda *_: 429,
+        None,
+    ],
 )
 def test_a_failing_model_is_a_fault_backs_off_and_loses_nothing(memd, turn, service, answer):
     memd.set("model.timeout", 30 if answer else 0.3)
@@ -81,40 +90,41 @@ def test_a_failing_model_is_a_fault_backs_off_and_loses_nothing(memd, turn, serv
     memd.set("model.timeout", 30)
     service.answer = says([LESSON])
     memd.clock.advance(minutes=2)
-    assert learned(memd) == [LESSON["text"]]
+    assert learned(memd) == [LESSON["rule"]]
     assert not faults(memd)
 
 
-@pytest.mark.parametrize(("tries", "days"), [(4, 1), (1, 15)])
-def test_what_a_rule_can_learn_is_learned_when_the_model_never_answers(memd, turn, service, tries, days):
-    service.answer = says("I am a small model.")
+@pytest.mark.parametrize(("answer", "tries"), [(says("I am a small model."), 2), (lambda *_: 503, 3)])
+def test_what_a_rule_can_learn_is_learned_when_the_model_never_answers(memd, turn, service, answer, tries):
+    service.answer = answer
     turn("Test it.", ("pytest -q", 2, "No module named shop"), ("uv run pytest -q", 0))
     for _ in range(tries):
         assert learned(memd) == []
-        memd.live_on(days=days)
+        memd.clock.advance(days=1)
     [lesson] = learned(memd)
     assert lesson.startswith("Run `uv run pytest -q`")
-    assert len(service.requests) == tries
+    assert len(service.requests) == tries + 1
 
 
 def test_the_fallback_is_tried(memd, turn, service):
     memd.set("model.fallback", "spare")
     service.answer = lambda _, body: says([LESSON])() if body["model"] == "spare" else 503
     turn("Test it.", *STEPS)
-    assert learned(memd) == [LESSON["text"]]
+    assert learned(memd) == [LESSON["rule"]]
 
 
-def test_the_caps_for_a_conversation_and_a_day(memd, turn, service):
+def test_the_cap_for_a_day_holds_work_back_and_counts_no_refused_call(memd, turn, service):
+    memd.set("model.daily_tokens", 1200)
+    service.answer = lambda *_: 503
+    for session in "ab":
+        turn("Test it.", session=session)
+    learned(memd, "a")
+    assert memd.call("stats")["spend"] == {}
     service.answer = says([])
-    memd.set("model.calls_per_conversation", 2)
-    memd.set("model.daily_tokens", 1000)
-    for n in range(3):
-        turn(f"Test part {n}.", *STEPS)
-    for requests in (1, 2, 2):
-        learned(memd)
+    for requests, hours in ((2, 1), (3, 24), (3, 24)):
+        memd.clock.advance(hours=hours)
+        memd.call("distill")
         assert len(service.requests) == requests
-        memd.clock.advance(days=1)
-    assert memd.call("stats")["dropped"] == {"conversation_cap": 1}
 
 
 def test_on_with_no_model_is_a_fault_and_off_is_not(memd):
@@ -137,13 +147,13 @@ def test_a_host_lends_its_model_for_one_job_at_a_time_and_only_for_its_own_conve
     second = memd.call("model.take", host="dsh")["job"]
     assert not memd.call("model.give", id=first["id"], text="[]")["accepted"]
     memd.call("model.give", id=second["id"], text=json.dumps([LESSON]))
-    assert learned(memd, "dsh") == [LESSON["text"]]
+    assert learned(memd, "dsh") == [LESSON["rule"]]
     assert memd.call("model.take", host="dsh")["job"] is None
 
 
 def test_cues_are_written_in_the_background_and_a_hung_model_delays_nothing(sandbox, repo):
     path = put_memory(repo, "pnpm", "Use pnpm.")
-    with ModelService(says({"1": ["add a library", "安装依赖"]})) as service:
+    with ModelService(says({"1": {"cues": ["add a library", "安装依赖"], "commands": ["yarn"]}})) as service:
         env = {"MEMD_MODEL__PROVIDER": "endpoint", "MEMD_MODEL__URL": service.url, "MEMD_MODEL__MODEL": "main"}
         with Daemon(sandbox, **env) as daemon:
 
@@ -155,11 +165,13 @@ def test_cues_are_written_in_the_background_and_a_hung_model_delays_nothing(sand
             eventually(lambda: ids(daemon.call("recall", query="add a date library", cwd=repo)))
             daemon.call("reindex", cwd=repo, rebuild=True)
             assert ids(daemon.call("recall", query="安装依赖", cwd=repo)) == ["pnpm"]
+            assert ids(daemon.call("event", type="tool_start", session="v", cwd=repo, command="yarn add x")) == ["pnpm"]
             assert path.read_text() == "Use pnpm."
             assert "1" in daemon.cli("write-cues", cwd=repo).stdout
             assert "安装依赖" in path.read_text()
             service.answer = service.hang
             play("t", *({"type": "tool", "command": step[0], "exit_code": step[1]} for step in STEPS))
+            daemon.call("event", type="session_end", session="t", cwd=repo)
             eventually(lambda: len(service.requests) == 2)
             play("u")
             daemon.process.terminate()

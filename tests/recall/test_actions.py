@@ -94,3 +94,18 @@ def test_a_codex_failure_is_read_from_its_transcript(memd, repo, sandbox, act):
     }
     replies = [memd.call("hook", host="codex", payload=payload | {"tool_use_id": i["id"]})["stdout"] for i in items]
     assert ["id lesson" in reply for reply in replies] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("rule", "action", "other"),
+    [
+        ("Never push to main.", {"command": "git push origin main"}, {"command": "git status"}),
+        ("不要直接推送到主分支", {"command": "git push"}, {"command": "git log"}),
+        ("no npm install here, we use pnpm", {"command": "npm install x"}, {"command": "npm view x"}),
+        ("In pkg_evals we never import private modules", {"path": "pkg_evals/a.py"}, {"path": "pkg/a.py"}),
+    ],
+)
+def test_a_rule_without_triggers_takes_them_from_its_own_words(memd, repo, rule, action, other):
+    name = memd.call("write", text=rule, kind="constraint", cwd=repo)["id"]
+    for given, expected in ((other, []), (action, [name])):
+        assert ids(memd.call("event", type="tool_start", session="s", cwd=repo, **given)) == expected

@@ -76,10 +76,10 @@ def test_other_scopes_neither_show_in_a_project_nor_crowd_it_out(memd, repo, san
     assert "theirs" not in told
 
 
-def test_an_idle_daemon_asks_the_model_nothing_twice(memd, repo):
+def test_an_idle_daemon_asks_the_model_nothing_twice(memd, repo, turn):
     memd.set("model.provider", "host")
     put_memory(repo, "rule", RULE)
-    memd.call("event", type="session_start", session="s", host="dsh", cwd=repo)
+    turn("ok", host="dsh")
     memd.call("reindex", cwd=repo)
     job = memd.call("model.take", host="dsh")["job"]
     memd.call("model.give", id=job["id"], text='{"1": []}')
@@ -98,7 +98,7 @@ def test_a_model_service_that_fires_hooks_itself_starts_no_loop(memd, repo, turn
     memd.call("distill", session="s")
     before = ids(memd.call("list", cwd=repo))
     asked = list(service.requests)
-    assert len(asked) == 2
+    assert len(asked) == 1
     for n, request in enumerate(asked):
         turn("\n\n".join(message["content"] for message in request["messages"]), answer="[]", session=f"model{n}")
     memd.call("distill", cwd=repo)

@@ -26,6 +26,7 @@ _TAKES_CONTEXT = {"session_start", "prompt", "tool_start", "tool"}
 
 class JsonHooks(HookDialect):
     tool_prefix = "mcp__memd__"
+    shows_messages = True
     types = _TYPES
     tools = TOOLS
 
@@ -49,11 +50,12 @@ class JsonHooks(HookDialect):
         )
 
     def word(self, reply: Reply, payload: Payload) -> str:
-        """Never a decision, so that nothing is blocked, and no other key, for which a host may drop it all."""
+        """No key that is not needed, as a host may drop the whole reply for one."""
         name = text_at(payload, "hook_event_name")
-        if not reply.context or self.types.get(name) not in _TAKES_CONTEXT:
-            return ""
-        return json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": reply.context}})
+        output: dict[str, object] = {"systemMessage": reply.message} if reply.message else {}
+        if reply.context and self.types.get(name) in _TAKES_CONTEXT:
+            output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
+        return json.dumps(output) if output else ""
 
     def events(self, event: Event, payload: Payload) -> list[Event]:
         kind = event["type"]

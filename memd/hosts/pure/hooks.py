@@ -25,6 +25,8 @@ class HookInput:
 class Reply:
     context: str
     """For the agent."""
+    message: str = ""
+    """For the user."""
 
 
 class HookDialect(ABC):
@@ -32,6 +34,8 @@ class HookDialect(ABC):
 
     tool_prefix: str
     """What the host puts before the names of memd's tools."""
+    shows_messages = False
+    """Whether a reply's `message` reaches the user."""
 
     @abstractmethod
     def read(self, payload: Payload) -> HookInput:

@@ -11,7 +11,7 @@ from memd.learning.pure.requests import Span, asks_to_remember, is_question, req
 from memd.learning.pure.voice import Sentence, clauses, past_filler, presents, read, split
 from memd.memories.pure.appraisal import names_this_branch
 
-__all__ = ["Statement", "asks_to_remember", "instructions", "is_correction", "statements"]
+__all__ = ["Statement", "asks_to_remember", "holds_everywhere", "instructions", "is_correction", "statements"]
 
 _MOST_IMPLIED = 5
 _IMPLIED_CHARS = 500
@@ -165,6 +165,13 @@ def _unless_retracted(
     return None if retraction.withdraws else replace(span, end=max(span.end, retraction.end), sure=False)
 
 
+def holds_everywhere(rule: str, context: str) -> bool:
+    """The user says so, or it is plainly about how to talk to them."""
+    around = f"{context}\n{rule}"
+    everywhere = _EVERYWHERE.search(around) or (_is_about_talk(rule) and not _WORK.search(context))
+    return bool(everywhere) and not names_this_branch(around)
+
+
 def _is_about_talk(text: str) -> bool:
     return bool(_NAME.search(text) or (_TALK.search(text) and _MANNER.search(text))) and not _WORK.search(text)
 
@@ -175,12 +182,11 @@ def _statement(prompt: str, span: Span, requested: bool) -> Statement:
         text = " ".join(text.split())
     around = f"{span.context}\n{text}"
     on_this_branch = names_this_branch(around)
-    everywhere = _EVERYWHERE.search(around) or (_is_about_talk(text) and not _WORK.search(span.context))
     return Statement(
         text,
         prompt[span.opening : span.end],
         next((kind for kind, pattern in _KIND_FORMS.items() if pattern.search(text)), "fact"),
-        "global" if everywhere and not on_this_branch else "project",
+        "global" if holds_everywhere(text, span.context) else "project",
         on_this_branch,
         requested,
         span.sure,

@@ -119,6 +119,24 @@ def read(message: str) -> list[Sentence]:
     return found
 
 
+def with_pastes_cut(message: str, chars: int) -> str:
+    """Each run of code, logs and the like is cut to its ends."""
+    runs: list[list[int]] = []
+    for match in _PASTED.finditer(message):
+        if runs and not message[runs[-1][1] : match.start()].strip():
+            runs[-1][1] = match.end()
+        else:
+            runs.append([*match.span()])
+    for start, end in reversed(runs):
+        if end - start > chars:
+            message = f"{message[: start + chars * 2 // 3]} […] {message[end - chars // 3 :]}"
+    return message
+
+
+def hands_over_a_text(sentences: list[Sentence]) -> bool:
+    return any(_MATERIAL.search(sentence.voice) for sentence in sentences if not sentence.borrowed)
+
+
 def presents(voice: str, end: int) -> bool:
     """Whether a colon ahead of `end` brings in a text on the same line."""
     colon = re.search(r":\s+(?=[^\s¤§])|：(?=[^¤§])", voice[: end + 1])

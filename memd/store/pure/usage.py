@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
+from typing import Any
 
 from memd.core.memory import Memory
 from memd.core.usage import Day, Usage, UsageEvent
@@ -17,6 +18,7 @@ _MOST_CUES = 12
 MOST_SESSIONS = 10
 # What the scheduler writes must not make a day count, or an unused root would age.
 _MARKS_A_DAY = frozenset({"day", "prompt", "created", "shown", "fetched", "reinforced"})
+_COUNTED_BY_DAY = frozenset({"learned", "repeated", "ignored", "stopped"})
 
 
 def fold(usage: Usage, entry: UsageEvent) -> Usage:
@@ -28,6 +30,16 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
             return replace(_renewed(usage, entry), uses=usage.uses + 1, sessions=sessions[-MOST_SESSIONS:])
         case "reinforced" if not entry.session or entry.session != usage.last_restated_in:
             return replace(_renewed(usage, entry), reinforced=usage.reinforced + 1, last_restated_in=entry.session)
+        case "repeated" | "ignored":
+            count = {entry.type: getattr(usage, entry.type) + 1}
+            return replace(_renewed(usage, entry), last_repeated_in=entry.session, **count)
+        case "pinned":
+            return replace(usage, pinned=True)
+        case "edited" if "priority" in entry.note:
+            return replace(_renewed(usage, entry), archived_at=None, pinned=False)
+        case "paths" | "commands":
+            united: Any = tuple(dict.fromkeys((*getattr(usage, entry.type), *entry.note.splitlines())))[-_MOST_CUES:]
+            return replace(usage, **{entry.type: united})
         case "restored" | "revived" | "edited":
             return replace(_renewed(usage, entry), archived_at=None)
         case "cues":
@@ -51,10 +63,14 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
 
 
 def fold_day(day: Day | None, entry: UsageEvent) -> Day | None:
+    counter = "learned" if (entry.type, entry.note) == ("created", "learned") else entry.type
+    if counter in _COUNTED_BY_DAY:
+        return replace(day := day or Day(), **{counter: getattr(day, counter) + 1})
     if entry.type != "prompt":
         return day or (Day() if entry.type in _MARKS_A_DAY else None)
     day, tokens = day or Day(), int(entry.note or 0)
-    return Day(day.prompts + 1, day.injections + (tokens > 0), day.tokens + tokens, max(day.largest, tokens))
+    injections, largest = day.injections + (tokens > 0), max(day.largest, tokens)
+    return replace(day, prompts=day.prompts + 1, injections=injections, tokens=day.tokens + tokens, largest=largest)
 
 
 def confidence(memory: Memory, usage: Usage) -> float:
