@@ -11,6 +11,7 @@ from memd.core.errors import StorageError
 from memd.core.learning import Decisions, Stage, TurnStart
 from memd.core.turns import HostTurn, Step, Turn
 from memd.learning.model_rules import make_due
+from memd.learning.pure.model_prompts import is_own_request
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.statements import asks_to_remember, is_correction
 from memd.learning.repeats import digest
@@ -114,7 +115,7 @@ def _capture(
 
 
 def redacted_turn(told: HostTurn) -> Turn | None:
-    if not (prompt := keepable(told.prompt, prompt_chars(told.prompt))):
+    if is_own_request(told.prompt) or not (prompt := keepable(told.prompt, prompt_chars(told.prompt))):
         return None
     answer = keepable(told.answer, _TEXT_CHARS)
     found = incidents([_redacted(step) for step in told.steps[:_MOST_STEPS]])

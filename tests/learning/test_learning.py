@@ -160,7 +160,7 @@ def test_a_save_is_announced_once_and_undoing_it_leaves_the_old_rule(memd, repo,
     turn("From now on, use bun instead of pnpm to install packages.")
     outcomes(memd)
     assert len(ids(memd.call("list", cwd=repo))) == 2
-    assert ["memd undo" in turn("Paint the door.", session=name) for name in "ab"] == [True, False]
+    assert ["memd drop 1" in turn("Paint the door.", session=name) for name in "ab"] == [True, False]
     memd.call("undo", cwd=repo)
     assert ids(memd.call("list", cwd=repo)) == [old]
 
@@ -168,6 +168,7 @@ def test_a_save_is_announced_once_and_undoing_it_leaves_the_old_rule(memd, repo,
 def test_one_line_in_a_conversation_says_that_something_waits(memd, turn):
     turn("Run the tests.", *VARIANT)
     outcomes(memd)
+    assert "memd keep 1" in turn("Paint the door.", session="first")
     assert ["1 item waits" in turn("Paint the door.", session=name) for name in "aab"] == [True, False, True]
 
 
