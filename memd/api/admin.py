@@ -1,6 +1,6 @@
 """Methods about roots and the daemon itself."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import RootModel
@@ -81,6 +81,17 @@ class DaemonView(Result):
     started: datetime
 
 
+class Week(Result):
+    start: date
+    """Its Monday (UTC)."""
+    prompts: int
+    learned: int
+    repeated: int
+    """Saved rules that the user said again because the agent did not have them."""
+    ignored: int
+    """Saved rules that they said again though the agent had them."""
+
+
 class Stats(Result):
     health: Literal["ok", "broken"]
     faults: list[FaultView]
@@ -90,6 +101,8 @@ class Stats(Result):
     parts: dict[str, PartState]
     """`idle` is on, with no work in the last day or since the daemon started."""
     roots: list[RootView]
+    weeks: list[Week]
+    """The last 8, oldest first, summed over `roots`."""
     spend: dict[str, int]
     """Tokens sent to models today (UTC), by purpose."""
     dropped: dict[str, int]

@@ -158,3 +158,9 @@ class MemoryView(Result):
     """How often it was recalled or fetched in a conversation."""
     reinforced: int
     """How often it was stated again."""
+    repeated: int
+    """How often the user said it again because the agent did not have it."""
+    ignored: int
+    """How often they said it again though the agent had it."""
+    pinned: bool
+    """Repeats have put it in every conversation of this person's. Setting `priority` undoes that."""

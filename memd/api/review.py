@@ -1,6 +1,7 @@
 """Methods of the review queue."""
 
 from datetime import datetime
+from typing import Literal
 
 from memd.api.fields import ById, Id, MemoryKeys, MemoryView, Scoped, Text
 from memd.api.memories import EXAMPLE_CWD, Written
@@ -20,6 +21,8 @@ class ReviewItem(Result):
     memory: MemoryView
     others: list[MemoryView]
     """The older of the two; for `save`, what it replaces and its nearest neighbours."""
+    relations: dict[str, Literal["replaces", "restates", "conflicts"]]
+    """What the memory does, or seems to do, to each of `others` that is more than a neighbour. By id."""
     reason: str
     """Why it waits."""
     queued: datetime

@@ -22,6 +22,10 @@ def local_time(moment: datetime) -> str:
     return moment.astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+
+
 def command_for(verb: str, memory: MemoryView, *options: str) -> str:
     """A line that can be pasted into a shell, whatever the file is called."""
     scope = ["--global"] if memory.scope == "global" else []
@@ -48,6 +52,9 @@ def show_memory(memory: MemoryView) -> None:
     # A title or summary that only repeats the opening words says nothing new.
     opening = " ".join(memory.text.split())
     keys["shared"] = memory.scope == "project" and ("yes" if memory.shared else "no")
+    keys["pinned"] = memory.pinned and "for you, after repeats; setting its priority undoes that"
+    keys["repeated"] = bool(memory.repeated) and f"{times(memory.repeated)}, when the agent did not have it"
+    keys["ignored"] = bool(memory.ignored) and f"{times(memory.ignored)} by an agent that had it"
     keys |= {name: None for name in ("title", "summary") if opening.startswith(keys[name].removesuffix("…"))}
     table(None, ((name.replace("_", " "), _worded(value)) for name, value in keys.items() if _is_given(value)))
     say(memory.path, "dim")

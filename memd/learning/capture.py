@@ -11,8 +11,8 @@ from memd.core.errors import StorageError
 from memd.core.learning import Decisions, Stage, TurnStart
 from memd.core.turns import HostTurn, Step, Turn
 from memd.learning.model_rules import make_due
-from memd.learning.pure.model_prompts import is_own_request
 from memd.learning.pure.incidents import incidents
+from memd.learning.pure.model_prompts import is_own_request
 from memd.learning.pure.statements import asks_to_remember, is_correction
 from memd.learning.repeats import digest
 from memd.memories.pure.appraisal import names_this_branch

@@ -95,6 +95,9 @@ def edit(store: Store, params: EditParams) -> MemoryView:
         if changes:
             root.edit(stored, {"updated": now} | changes)
             root.journal.note([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
+        # A pin for repeats is not in the file, so the priority that undoes it may be the one that the file has.
+        if params.priority and root.journal.usage(stored.memory.id).pinned:
+            root.journal.note([UsageEvent(now, "edited", stored.memory.id, note="priority")])
         return view(root, _found(root, params.id))
 
 

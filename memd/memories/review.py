@@ -120,16 +120,22 @@ def _held(store: Store, params: ById) -> Iterator[tuple[Root, Pending]]:
 
 def _item(root: Root, item: Pending) -> ReviewItem:
     stored = None if item.action == "save" else root.find(item.memory.id)
+    relations: dict[str, Any]
     if item.action == "save":
         others = [*filter(None, map(root.find, item.memory.supersedes))]
-        others += [each.stored for each in neighbours.nearest(root, item.memory)[:2]]
+        near = neighbours.nearest(root, item.memory)[:2]
+        relations = {old.memory.id: "replaces" for old in others}
+        relations |= {each.stored.memory.id: each.relation for each in near if each.relation != "distinct"}
+        others += [each.stored for each in near]
     else:
         others = [*filter(None, [root.find(item.other)])]
+        relations = {old.memory.id: "restates" if item.action == "merge" else "conflicts" for old in others}
     return ReviewItem(
         id=item.id,
         action=item.action,
         memory=view(root, stored) if stored else pending_view(root, item),
         others=[view(root, other) for other in others],
+        relations=relations,
         reason=item.reason,
         queued=item.queued,
         content=parts.shared_content(root, stored).decode("utf-8-sig") if stored and item.action == "share" else None,

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import date, timedelta
 
 from memd import __version__
-from memd.api.admin import Counts, DaemonView, FaultView, InjectionView, PartState, Progress, RootView, Stats
+from memd.api.admin import Counts, DaemonView, FaultView, InjectionView, PartState, Progress, RootView, Stats, Week
 from memd.api.fields import Located
 from memd.core.errors import StorageError
 from memd.core.stored import Fault
@@ -24,6 +24,7 @@ from memd.store.store import Store
 from memd.sync import versioning
 
 _WINDOW_DAYS = 30
+_WEEKS = 8
 _RECENTLY = timedelta(days=1)
 # Each part with the kinds of fault that break it.
 _PARTS = {
@@ -94,11 +95,27 @@ def _stats(store: Store, semantic: Semantic, roots: Sequence[Root]) -> Stats:
         gate=gate_of(store, roots[0]),
         parts=_parts(store, views, faults),
         roots=views,
+        weeks=_weeks(store.clock.now().date(), roots),
         spend=counters.spent(store.state, store.clock.now().date()),
         dropped=counters.drops(store.state).all(),
         hosts=counters.contacts(store.state).all(),
         daemon=daemon_view(store),
     )
+
+
+def _weeks(today: date, roots: Sequence[Root]) -> list[Week]:
+    def week(start: date) -> Week:
+        dates = [str(start + timedelta(days=ahead)) for ahead in range(7)]
+        days = [day for root in roots for day in root.journal.days.among(dates).values()]
+        return Week(
+            start=start,
+            prompts=sum(day.prompts for day in days),
+            learned=sum(day.learned for day in days),
+            repeated=sum(day.repeated for day in days),
+            ignored=sum(day.ignored for day in days),
+        )
+
+    return [week(today - timedelta(days=today.weekday(), weeks=back)) for back in reversed(range(_WEEKS))]
 
 
 def _injection(store: Store, root: Root) -> InjectionView:

@@ -87,6 +87,9 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
         revision=stored.revision,
         uses=usage.uses,
         reinforced=usage.reinforced,
+        repeated=usage.repeated,
+        ignored=usage.ignored,
+        pinned=usage.pinned,
     )
 
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from memd.core.usage import UsageEvent
 from tests.harness import RpcError, make_repo
 from tests.model_service import ModelService
 
@@ -45,3 +46,23 @@ def test_models_come_from_dsh_or_the_endpoint(memd):
     with ModelService(lambda path, _: {"data": [{"id": "b"}, {"id": "a"}]} if path == "/v1/models" else 404) as service:
         memd.call("settings.set", values={"model.provider": "endpoint", "model.url": service.url})
         assert memd.call("models")["models"] == ["a", "b"]
+
+
+def test_repeats_are_summed_by_week_over_the_project_and_the_global_root(memd, repo, turn):
+    def record(scope, *types):
+        name = memd.call("write", text="Squash merges.", cwd=repo, scope=scope, source="learned")["id"]
+        roots = memd.app.store.roots
+        with roots.borrow(roots.locate(str(repo), scope)) as root:
+            root.journal.append([UsageEvent(memd.clock.now(), each, name) for each in types])
+        return memd.call("get", id=name, cwd=repo)
+
+    record("project", "repeated")
+    memd.clock.advance(days=6)
+    record("global", "repeated", "ignored")
+    memd.clock.advance(days=1)
+    turn("Paint the door.")
+    view = record("project", "ignored", "ignored", "pinned")
+    assert (view["repeated"], view["ignored"], view["pinned"]) == (1, 2, True)
+    weeks = [tuple(week.values()) for week in memd.call("stats", cwd=repo)["weeks"]]
+    assert (len(weeks), weeks[-2:]) == (8, [("2030-01-07", 0, 2, 2, 1), ("2030-01-14", 1, 0, 0, 2)])
+    assert not memd.call("edit", id=view["id"], cwd=repo, priority="P1")["pinned"]

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -14,10 +15,17 @@ from memd.cli.editor import edited
 from memd.cli.output import note, report, say, stdout, table, verbatim
 from memd.cli.views import show_memories, show_memory, show_written
 from memd.core.errors import InvalidError, NotFoundError
+from memd.core.memory import Scope
 
 app = typer.Typer()
 
-WaitingId = Annotated[str, typer.Argument(metavar="ID", help="An id from `memd review list`.")]
+WaitingIds = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Ids from `memd review list`.")]
+
+_RELATIONS = {
+    "replaces": "It would replace",
+    "restates": "It seems to say the same as",
+    "conflicts": "It may contradict",
+}
 
 
 @app.callback(invoke_without_command=True)
@@ -46,7 +54,7 @@ def list_waiting(
 
 @app.command()
 def approve(
-    item_id: Annotated[str | None, typer.Argument(metavar="ID", help="An id from `memd review list`.")] = None,
+    item_ids: WaitingIds = None,
     everything: Annotated[bool, typer.Option("--all", help="Every memory that waits to be saved.")] = False,
     text: Annotated[str | None, typer.Option(help="Save this text instead; - reads standard input.")] = None,
     merge_into: Annotated[str | None, typer.Option(metavar="ID", help="Join it with this memory.")] = None,
@@ -57,29 +65,40 @@ def approve(
 ) -> None:
     """Do what an item proposes."""
     scope, text = options.scope_of(in_global, in_project), options.text_of([text]) if text is not None else None
-    if (item_id is None) != everything or (everything and (text or merge_into or keep)):
-        raise InvalidError("Give an id, or --all by itself.", "`memd review list` shows the ids.")
-    for item in call(REVIEW_LIST, here(Scoped, scope=scope)).items if everything else ():
-        if item.action == "save":
-            report(
-                call(REVIEW_APPROVE, here(ApproveParams, id=item.id, scope=item.memory.scope)), as_json, show_written
-            )
-    if everything:
-        return
-    params = here(ApproveParams, id=item_id, scope=scope, text=text, merge_into=merge_into, keep=keep)
-    report(call(REVIEW_APPROVE, params), as_json, show_written)
+    if (text or merge_into or keep) and len(item_ids or ()) != 1:
+        raise InvalidError("--text, --merge-into and --keep need exactly one id.", "`memd review list` shows the ids.")
+    for name, held_in in _chosen(item_ids, everything, scope):
+        params = here(ApproveParams, id=name, scope=held_in, text=text, merge_into=merge_into, keep=keep)
+        report(call(REVIEW_APPROVE, params), as_json, show_written)
 
 
 @app.command()
 def reject(
-    item_id: WaitingId,
+    item_ids: WaitingIds = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every memory that waits to be saved.")] = False,
     in_global: options.InGlobal = False,
     in_project: options.InProject = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Drop an item for good."""
-    params = here(ById, id=item_id, scope=options.scope_of(in_global, in_project))
-    report(call(REVIEW_REJECT, params), as_json, _show_rejected)
+    """Drop items for good."""
+    for name, held_in in _chosen(item_ids, everything, options.scope_of(in_global, in_project)):
+        report(call(REVIEW_REJECT, here(ById, id=name, scope=held_in)), as_json, _show_rejected)
+
+
+def _chosen(item_ids: list[str] | None, everything: bool, scope: Scope | None) -> list[tuple[str, Scope | None]]:
+    """Each id with its scope. A mistyped one among several stops them all, before anything is decided."""
+    if bool(item_ids) == everything:
+        raise InvalidError("Give ids, or --all by itself.", "`memd review list` shows the ids.")
+    if item_ids and len(item_ids) == 1:
+        return [(item_ids[0], scope)]
+    items = call(REVIEW_LIST, here(Scoped, scope=scope)).items
+    if not item_ids:
+        if questions := sum(item.action != "save" for item in items):
+            note(f"Questions about saved memories are left to `memd review`: {questions}.")
+        return [(item.id, item.memory.scope) for item in items if item.action == "save"]
+    if unknown := [name for name in item_ids if all(item.id != name for item in items)]:
+        raise NotFoundError(f"Nothing with the id {unknown[0]!r} waits here.", "Nothing was changed.")
+    return [(name, scope) for name in dict.fromkeys(item_ids)]
 
 
 def _show_rejected(item: ReviewItem) -> None:
@@ -95,6 +114,12 @@ def _show_waiting(waiting: Waiting) -> None:
         )
     else:
         note("Nothing waits for review.")
+    for item in (item for item in waiting.items if item.relations):
+        say(f"\n{item.id}", "bold")
+        verbatim(indent(item.memory.text, "    "))
+        for other in (other for other in item.others if other.id in item.relations):
+            say(f"  {_RELATIONS[item.relations[other.id]]} {other.id}:", "cyan")
+            verbatim(indent(other.text, "    "))
 
 
 _CHOICES = {
@@ -114,21 +139,36 @@ def _walk(waiting: Waiting) -> None:
             verbatim(item.content)
         else:
             show_memory(item.memory)
-        if item.action == "save" and item.others:
-            say("\nNearest:")
-            show_memories(item.others)
-        elif item.others:
-            say("\nThe older one:", "cyan")
-            show_memory(item.others[0])
-            say("\nWhich is to be kept?", "cyan")
+        _show_others(item)
         choices = [choice for choice in _CHOICES[item.action] if item.others or choice not in ("merge", "older")]
-        if (choice := _choice(choices)) == "quit":
+        rest = [each for each in waiting.items[number - 1 :] if each.action == "save"]
+        if (choice := _choice(choices, rest if item.action == "save" else [])) == "quit":
             return
-        try:
-            _decide(item, choice)
-        except NotFoundError as error:
-            # Decided elsewhere in the meantime, which is no reason to end the walk.
-            note(str(error))
+        if choice == "drop all":
+            for each in rest:
+                _decide_unless_gone(each, "reject")
+            _walk(Waiting(items=[each for each in waiting.items[number:] if each.action != "save"]))
+            return
+        _decide_unless_gone(item, choice)
+
+
+def _show_others(item: ReviewItem) -> None:
+    for other in (other for other in item.others if other.id in item.relations):
+        say(f"\n{_RELATIONS[item.relations[other.id]]} this older one:", "cyan")
+        show_memory(other)
+    if nearest := [other for other in item.others if other.id not in item.relations]:
+        say("\nNearest:")
+        show_memories(nearest)
+    if item.others and item.action != "save":
+        say("\nWhich is to be kept?", "cyan")
+
+
+def _decide_unless_gone(item: ReviewItem, choice: str) -> None:
+    try:
+        _decide(item, choice)
+    except NotFoundError as error:
+        # Decided elsewhere in the meantime, which is no reason to end the walk.
+        note(str(error))
 
 
 def _decide(item: ReviewItem, choice: str) -> None:
@@ -149,10 +189,14 @@ def _decide(item: ReviewItem, choice: str) -> None:
             _show_rejected(call(REVIEW_REJECT, here(ById, id=item.id, scope=item.memory.scope)))
 
 
-def _choice(choices: list[str]) -> str:
+def _choice(choices: list[str], rest: list[ReviewItem]) -> str:
+    """`rest` are the memories that could be rejected at once."""
+    choices = [*choices, "drop all"] if len(rest) > 1 else choices
     labels = ", ".join(f"({choice[0]}){choice[1:]}" for choice in (*choices, "skip"))
     while True:
         answer = typer.prompt(f"\n{labels} or (q)uit", default="s").strip().lower()
-        for choice in ("skip", *choices, "quit"):
-            if choice.startswith(answer):
-                return choice
+        choice = next((choice for choice in ("skip", *choices, "quit") if choice.startswith(answer)), None)
+        if choice == "drop all":
+            table(None, ((item.id, item.memory.title) for item in rest))
+        if choice and (choice != "drop all" or typer.confirm(f"Reject these {len(rest)} for good?")):
+            return choice

@@ -3,7 +3,7 @@
 import typer
 
 from memd import __version__
-from memd.api.admin import STATS, Counts, Stats
+from memd.api.admin import STATS, Counts, Stats, Week
 from memd.api.fields import Located
 from memd.cli import options
 from memd.cli.commands.gate import show_gate
@@ -61,9 +61,18 @@ def _show_stats(stats: Stats) -> None:
         if not root.trusted:
             say("  Not trusted: its P0 memories count as P1 until you run `memd trust`.", "yellow")
     say()
+    _show_weeks(stats.weeks)
     show_gate(stats.gate)
     for fault in stats.faults:
         say(f"\nFault since {local_time(fault.since)}: {fault.message}", "red")
         if fault.path and fault.path not in fault.message:
             say(f"  {fault.path}")
         say(f"  {fault.cure}")
+
+
+def _show_weeks(weeks: list[Week]) -> None:
+    rows = [(week.start, week.prompts, week.learned, week.repeated, week.ignored) for week in weeks]
+    if any(any(counts) for _, *counts in rows):
+        say("Repeats, where you had to say a saved rule again:")
+        table(["WEEK OF", "PROMPTS", "LEARNED", "AGENT DID NOT HAVE IT", "AGENT IGNORED IT"], rows)
+        say()

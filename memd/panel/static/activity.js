@@ -13,6 +13,7 @@ export default async function activity({ cwd }) {
   ]);
   return [
     section(t("health"), health(stats)),
+    section(t("repeats"), repeats(stats.weeks)),
     section(t("use", { n: use.days.length }), useCharts(stats, use.days)),
     section(t("tasks"), gate(stats.gate), taskCharts(tasks)),
     section(t("conversations"), conversations(use.conversations)),
@@ -26,6 +27,18 @@ function health({ faults, parts }) {
   return [
     faults.length ? faults.map(fault) : notice("good", t("noFaults")),
     h("div", { class: "badges" }, Object.entries(parts).map(([part, state]) => badge(`${named("piece", part)} · ${named("running", state)}`, TONES[state]))),
+  ];
+}
+
+function repeats(weeks) {
+  const counts = ({ prompts, learned, repeated, ignored }) => [prompts, learned, repeated, ignored];
+  if (!weeks.flatMap(counts).some(Boolean)) return empty(t("noUse"));
+  const series = [{ name: t("notHad"), tone: "faint" }, { name: t("wasIgnored"), tone: "warm" }];
+  const bars = weeks.map(({ start, repeated, ignored }) => ({ label: day(start), values: [repeated, ignored] }));
+  return [
+    muted(t("repeatsAre")),
+    barChart(t("repeatsByWeek"), series, bars, { stacked: true }),
+    table([t("weekOf"), t("prompts"), t("rulesLearned"), t("notHad"), t("wasIgnored")], weeks.map((week) => [day(week.start), ...counts(week).map(number)])),
   ];
 }
 

@@ -34,6 +34,7 @@ function summary(memory, budget) {
       lengthHint(memory.text, budget) && badge(t("tooLong"), "warn"),
       memory.state !== "active" && badge(t(`state.${memory.state}`), "outline"),
       memory.priority === "P0" && badge(t("pinned"), "good"),
+      memory.pinned && badge(t("pinnedForYou"), "good"),
       memory.scope === "project" && badge(t(memory.shared ? "part.shared" : "part.private"), "outline"),
       badge(t(`kind.${memory.kind}`)),
     ),
@@ -57,6 +58,9 @@ async function details({ id, scope }, place) {
         t(`kind.${memory.kind}`), t(`priority.${memory.priority}`), t(`source.${memory.source}`),
         t("confidence", { share: percent(memory.confidence) }), t("uses", { n: memory.uses }),
       ].join(" · ")],
+      [t("repeats"), [
+        memory.repeated && t("timesNotHad", { n: memory.repeated }), memory.ignored && t("timesIgnored", { n: memory.ignored }), memory.pinned && t("pinnedForYou"),
+      ].filter(Boolean).join(" · ")],
       [t("cues"), bullets([...memory.cues, ...memory.personal_cues])],
       [t("tags"), memory.tags.join(", ")],
       [t("appliesTo"), [...memory.paths, ...memory.commands, memory.branch].filter(Boolean).join(", ")],
@@ -90,7 +94,7 @@ function actions(memory, which, { edit, share }) {
     questions: [t(`ask.${name}`)],
     run: (confirmed) => call(method, { ...which, ...params }, confirmed).then(() => t(`done.${name}`)),
   });
-  const pinned = memory.priority === "P0";
+  const pinned = memory.priority === "P0" || memory.pinned;
   const live = ["active", "dormant"].includes(memory.state);
   return [
     { label: t("edit"), open: edit },

@@ -110,3 +110,18 @@ def test_outages_are_explained_and_the_page_recovers(page, panel, daemon, repo, 
     expect(outage).to_contain_text("Run “memd ui” again")
     page.close()
     errors[:] = [error for error in errors if not error.startswith("Failed to load resource")]
+
+
+def test_repeats_are_shown_by_week_and_on_their_memory(page, panel, daemon, repo):
+    write(daemon, repo, "Never add tuples.")
+    for session in ("s1", "s2"):
+        converse(daemon, repo, session, "Remember that: never add tuples.")
+        daemon.call("distill", cwd=repo)
+    page.goto(panel.link)
+    page.locator("summary", has_text="tuples").click()
+    expect(page.locator("dl")).to_contain_text("The agent did not have it 2 times · Pinned for you")
+    expect(page.locator("dl")).to_contain_text("Said again: the agent did not have it")
+    done(page, "Unpin")
+    expect(page.locator(".badge", has_text="Pinned for you")).to_have_count(0)
+    go(page, "activity")
+    expect(page.get_by_role("img", name="Repeats by week")).to_contain_text("did not have it 2, The agent ignored it 0")
