@@ -53,6 +53,8 @@ def main() -> None:
     home = option("--home", b"MEMD_HOME", "~/.memd")
     address = option("--socket", b"MEMD_SOCKET", f"{home}/memd.sock")
     payload, stall = sys.stdin.buffer.read(), f"{home}/hook-stalled"
+    if b"MEMD_ASKING" in posix.environ:  # The daemon's own question to this host's model is no conversation.
+        return
     stalled = posix.access(stall, 0)
     patient = not stalled or not 0 <= time.time() - posix.stat(stall).st_mtime < 30
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from memd.hosts.table import HOSTS
 from tests.embedded import Embedded
 from tests.harness import MEMD, Daemon, Forks, make_repo
 
@@ -24,6 +25,25 @@ def pytest_addoption(parser):
 def pytest_collection_finish():
     # Or every full collection in a test would walk all the modules and test items.
     gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_host_on_path():
+    """Set-up would record it, and the daemon run it. A folder that holds one gives way to links to all else in it."""
+    programs = {host.program for host in HOSTS}
+    with tempfile.TemporaryDirectory(prefix="memd-") as links, pytest.MonkeyPatch.context() as patch:
+        Path(links).chmod(0o755)  # The tests of installing run as another user.
+        folders = [Path(folder).absolute() for folder in os.get_exec_path()]
+        for number, folder in enumerate(folders):
+            if any(shutil.which(program, path=folder) for program in programs):
+                folders[number] = Path(links, str(number))
+                folders[number].mkdir()
+                for file in (file for file in folder.iterdir() if file.name not in programs):
+                    (folders[number] / file.name).symlink_to(file)
+        patch.setenv("PATH", os.pathsep.join(map(str, folders)))
+        for host in HOSTS:
+            patch.delenv(host.home_variable, raising=False)
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")

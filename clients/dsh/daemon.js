@@ -39,14 +39,15 @@ export class Daemon {
   }
 
   /** The method's result. A rejection's message is fit to show to the model. */
-  async call(method, params = {}) {
+  async call(method, params = {}, { mayStart = true } = {}) {
     let reply;
     try {
       reply = JSON.parse(await this.#exchange(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }, wellFormed)));
     } catch (error) {
       if (error.code !== "ENOENT" && error.code !== "ECONNREFUSED") throw error;
       this.#stalledUntil = 0;
-      const cure = this.#start() ? "It is being started: try again shortly." : "The user can run `memd doctor`.";
+      const started = mayStart && this.#start();
+      const cure = started ? "It is being started: try again shortly." : "The user can run `memd doctor`.";
       throw new Error(`memd is not running. ${cure}`);
     }
     this.#stalledUntil = 0;

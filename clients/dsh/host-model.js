@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const ERROR_CHARS = 2000;
 const CATALOGUE_MS = 200;
+const LOOK_AGAIN_MS = 10_000;
 
 export class HostModelProvider {
   #daemon;
@@ -12,6 +13,7 @@ export class HostModelProvider {
   #waiting = new Set();
   #running;
   #models;
+  #later;
   #closing = new AbortController();
 
   /** `llm` gives dsh's model service, or nothing where there is none. */
@@ -25,6 +27,9 @@ export class HostModelProvider {
     if (session.header.origin === "subagent") return;
     this.#waiting.add(session);
     this.#running ??= this.#serve();
+    // Turns also become due between turns, when a conversation ends or goes idle.
+    clearTimeout(this.#later);
+    if (!this.#closing.signal.aborted) this.#later = setTimeout(() => this.offer(session), LOOK_AGAIN_MS).unref();
   }
 
   /** Settles once the job in hand has been given back. */
@@ -49,7 +54,9 @@ export class HostModelProvider {
     this.#models ??= catalogue(this.#llm());
     const models = await Promise.race([this.#models, sleep(CATALOGUE_MS, undefined, { ref: false })]);
     while (this.#serves(own.provider)) {
-      const { job } = await this.#daemon.call("model.take", { host: "dsh", session: session.header.id, models });
+      const params = { host: "dsh", session: session.header.id, models };
+      // Looking for work is no reason to start a daemon that the user has stopped.
+      const { job } = await this.#daemon.call("model.take", params, { mayStart: false });
       if (!job) return;
       await this.#daemon.call("model.give", { id: job.id, ...(await this.#outcome(job, own)) });
     }
@@ -94,6 +101,7 @@ async function complete(llm, route, { system, prompt, max_tokens: maxTokens }, s
     if (chunk.type === "finish" && ["error", "aborted"].includes(chunk.reason.kind)) {
       throw new Error(chunk.reason.failure?.message);
     }
+    if (chunk.type === "finish" && chunk.reason.kind === "max-tokens") throw new Error("Its answer was cut off.");
   }
   return text;
 }

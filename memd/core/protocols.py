@@ -28,11 +28,10 @@ class Completion:
     text: str
     tokens: int
     """In and out, as the service counted them; 0 if it did not."""
+    is_cut: bool = False
+    """Whether the service ended the reply before the model did."""
 
 
 class Model(Protocol):
     def complete(self, name: str, system: str, prompt: str) -> Completion:
-        """Raises ModelError."""
-
-    def names(self) -> list[str]:
-        """The models that the service has. Raises ModelError."""
+        """Returns, or raises ModelError, within `model.timeout`."""

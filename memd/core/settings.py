@@ -108,11 +108,13 @@ class CaptureSettings(Section):
 
 class ModelSettings(EndpointSettings):
     provider: Literal["off", "endpoint", "host"] = "off"
-    """The model that writes lessons and cues. `host` is dsh's: the conversation's own, unless `model` names one."""
+    """The model that writes lessons and cues. `host` is that of the host in which you typed."""
     hosts: list[str] | None = None
     """With `host`, the hosts whose own model may be asked. `memd setup` adds to them. Unset, it is dsh alone."""
+    host_models: dict[str, str] = {}
+    """A model for a host to use in place of its small one, as in `{codex = "gpt-5.5"}`."""
     fallback: str = ""
-    """Another model of the same provider, tried when the first fails."""
+    """Another model of the endpoint or of dsh, tried when the first fails."""
     timeout: float = Field(60, gt=0, le=600)
     """Seconds that one request may take."""
     daily_tokens: int = Field(200_000, ge=0)

@@ -26,6 +26,7 @@ from memd.learning import capture
 from memd.learning.model_cues import cues_job
 from memd.learning.model_rules import rules_job
 from memd.memories.judging import pairs_job
+from memd.models.host_model import host_models
 from memd.models.queue import ModelQueue
 from memd.recall.semantic import Semantic
 from memd.session.health import daemon_view
@@ -45,7 +46,9 @@ class App:
         self.semantic = Semantic(store)
         # A person is waiting for a skill's draft, so it comes first.
         self.models = ModelQueue(
-            store, [partial(source, store) for source in (skill_job, rules_job, cues_job, pairs_job)], {}
+            store,
+            [partial(source, store) for source in (skill_job, rules_job, cues_job, pairs_job)],
+            host_models(store),
         )
         self.background = Background(store, self.semantic, self.models)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memd.core.turns import HostTurn
+from memd.hosts.asking.claude_code import ClaudeCodeAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.lines import tail
 from memd.hosts.pure.hook_json import EXIT_CODE, TOOLS, JsonHooks
@@ -164,6 +165,7 @@ HOST: Host = Host(
     ),
     hooks=_Hooks(),
     mcp_caller=_mcp_caller,
+    asker=ClaudeCodeAsker(),
     settings=_settings,
     after_setup="Restart Claude Code to load memd. Its own memory is left as it is.",
 )

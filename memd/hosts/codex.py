@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memd.core.turns import HostTurn, Step
+from memd.hosts.asking.codex import CodexAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.lines import tail
 from memd.hosts.pure.hook_json import TOOLS, JsonHooks
@@ -136,6 +137,7 @@ HOST: Host = Host(
     ),
     hooks=_Hooks(),
     mcp_caller=lambda meta: {"session": meta.get("sessionId"), "call_id": meta.get("callId")},
+    asker=CodexAsker(),
     settings=_settings,
     after_setup=f"One step is yours, as Codex runs no new or changed hook until you trust it. {_TRUST_STEP}",
     after_uninstall="If you added Codex hooks after memd's, they have moved up: trust them again with /hooks.",

@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from memd.hosts.asking.asker import Asker
+from memd.hosts.asking.program import Program
 from memd.hosts.pure.hooks import HookDialect
 from memd.hosts.pure.transcripts import TurnReader
 from memd.hosts.setup.installation import Installation, folder_from
@@ -51,6 +53,8 @@ class Host:
     """`session`, `cwd` and `call_id`, as far as an MCP call's `_meta` and the server's environment tell."""
     lends_model: bool = False
     """Whether its plugin runs model jobs, through `model.take` and `model.give`."""
+    asker: Asker | None = None
+    """How the daemon asks its model, if no plugin does."""
     settings: Callable[[Installation], Sequence[Entries]]
     """What set-up writes."""
     after_setup: str
@@ -68,6 +72,15 @@ class Host:
 
     def loads(self, rule_file: str) -> bool:
         return ".." not in rule_file.split("/") and any(fnmatchcase(rule_file, glob) for glob in self.rule_files)
+
+    def has_been_used(self) -> bool:
+        return any((self.home() / name).exists() for name in (self.asker.signs_of_use if self.asker else ()))
+
+    def find_program(self) -> Program | None:
+        """For its asker, in the user's shell."""
+        if not self.asker:
+            return None
+        return Program.find(self.program, (self.home_variable, *self.asker.variables), self.asker.keys(self.home()))
 
     def part(self, installation: Installation) -> Part:
         files = self.settings(installation)

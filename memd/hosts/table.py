@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from memd.core.errors import InvalidError
+from memd.core.settings import ModelSettings
 from memd.hosts.host import Host
 
 _MODULES = ("dsh", "claude_code", "codex")
@@ -20,6 +21,13 @@ def require_host(name: str) -> Host:
     if host := find_host(name):
         return host
     raise InvalidError(f"memd knows no host {name[:64]!r}.", f"Name one of {', '.join(NAMES)}.")
+
+
+def lenders(settings: ModelSettings) -> list[str]:
+    """The hosts whose own model the user allows memd to ask."""
+    if settings.provider != "host":
+        return []
+    return [host.name for host in HOSTS if host.lends_model] if settings.hosts is None else settings.hosts
 
 
 def loaded_file(host: str, origin: str) -> str | None:

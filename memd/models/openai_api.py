@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,6 +19,8 @@ from memd.core.errors import ModelError
 from memd.core.protocols import Completion
 from memd.core.sentences import shorten
 from memd.core.settings import EndpointSettings, ModelSettings
+from memd.models.deadline import within
+from memd.text.secrets import mask
 
 _MOST_REPLY_BYTES = 32 * 1024 * 1024
 # Alibaba's service refuses more, and Hugging Face's server more than 32.
@@ -26,6 +29,16 @@ _COMPLAINT_CHARS = 200
 _BARE_KEY = re.compile(r"""(?!["']|[A-Z_]+=[^=])[!-~]+""")
 # Some gateways turn urllib's own name away.
 _HEADERS = {"Content-Type": "application/json", "User-Agent": f"memd/{__version__}"}
+_CUT_OFF = ("length", "model_length", "max_tokens", "content_filter", "error", "insufficient_system_resource")
+_DAY_SECONDS = 86_400
+
+
+class BusyError(ModelError):
+    """The service said how long to wait."""
+
+    def __init__(self, message: str, cure: str, seconds: float) -> None:
+        super().__init__(message, cure)
+        self.seconds = seconds
 
 
 def request(endpoint: EndpointSettings, section: str, path: str, body: object, seconds: float) -> Any:
@@ -47,7 +60,7 @@ def request(endpoint: EndpointSettings, section: str, path: str, body: object, s
         # urllib would hand even a loopback request, with its text and key, to the environment's proxy.
         proxies = ProxyHandler({} if _is_this_machine(endpoint.url) else None)
         with build_opener(proxies).open(call, timeout=seconds) as reply:
-            return json.loads(_read(reply, deadline))
+            answer = json.loads(_read(reply, deadline))
     except HTTPError as error:
         with error:
             if error.code in (401, 403):
@@ -57,11 +70,29 @@ def request(endpoint: EndpointSettings, section: str, path: str, body: object, s
                 said = _complaint(error, deadline, key)
         if error.code == 429:
             cure = f"memd tries again later. If this lasts, check your quota at the service that {section}.url names."
-        raise ModelError(f"The model service answered {error.code} {error.reason}{said}.", cure) from None
+        message = f"The model service answered {error.code} {error.reason}{said}."
+        if wait := _seconds_until(error.headers["Retry-After"] or ""):
+            raise BusyError(message, cure, wait) from None
+        raise ModelError(message, cure) from None
     except (OSError, HTTPException) as error:
         raise ModelError(f"The model service did not answer: {getattr(error, 'reason', error)}.", cure) from None
     except (ValueError, RecursionError):
         raise ModelError("The model service's address, key or answer is malformed.", cure) from None
+    # A gateway that has already sent its status can report a failure only in the body.
+    if isinstance(answer, dict) and answer.get("error") and not (answer.get("choices") or answer.get("data")):
+        raise ModelError(f"The model service reported an error{_quoted(answer, key)}.", cure)
+    return answer
+
+
+def _seconds_until(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError, OverflowError):
+        is_number = re.fullmatch(r"[\d.]+", retry_after.strip())
+        seconds = float(retry_after) if is_number else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        return min(max(seconds, 0), _DAY_SECONDS)
+    return 0
 
 
 def _read(reply: Any, deadline: float) -> bytearray:
@@ -79,10 +110,24 @@ def _complaint(reply: Any, deadline: float, key: str) -> str:
     from http.client import HTTPException
 
     try:
-        words = json.loads(_read(reply, deadline))["error"]["message"].encode(errors="replace").decode()
-    except (OSError, HTTPException, ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        text = _read(reply, deadline).decode(errors="replace").strip()
+        with suppress(ValueError):
+            return _quoted(json.loads(text), key)
+    except (OSError, HTTPException, RecursionError):
         return ""
-    return f": {shorten(words.replace(key, '…') if key else words, _COMPLAINT_CHARS)!r}"
+    # A proxy's error page says no more than its status does.
+    return "" if text.startswith("<") else _quoted(text, key)
+
+
+def _quoted(body: object, key: str) -> str:
+    """Services put their words under one of several names, at any depth, and some wrap them in a list."""
+    while isinstance(body, dict | list):
+        inner = [body.get(name) for name in ("message", "error", "detail", "msg")] if isinstance(body, dict) else body
+        body = next(filter(None, inner), None)
+    if not isinstance(body, str) or not body:
+        return ""
+    words = body.encode(errors="replace").decode()
+    return f": {shorten(mask(words.replace(key, '…') if key else words), _COMPLAINT_CHARS)!r}"
 
 
 def _is_this_machine(url: str) -> bool:
@@ -151,14 +196,17 @@ class EndpointModel:
         # No temperature or token limit: services disagree on their names, and reasoning models refuse or exhaust them.
         messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
         body = {"model": name, "messages": messages, "stream": False}
-        reply = request(self._settings, "model", "chat/completions", body, self._settings.timeout)
+        seconds = self._settings.timeout
+        reply = within(
+            seconds, "model.timeout", lambda: request(self._settings, "model", "chat/completions", body, seconds)
+        )
         try:
             text = reply["choices"][0]["message"]["content"] or ""
             if isinstance(text, list):  # Mistral's reasoning models answer in parts, the first being their thinking.
                 text = "".join(part["text"] for part in text if part["type"] == "text")
-            return Completion(
-                text.encode(errors="replace").decode(), int((reply.get("usage") or {}).get("total_tokens") or 0)
-            )
+            tokens = int((reply.get("usage") or {}).get("total_tokens") or 0)
+            is_cut = reply["choices"][0].get("finish_reason") in _CUT_OFF
+            return Completion(text.encode(errors="replace").decode(), tokens, is_cut)
         except (LookupError, TypeError, ValueError, AttributeError):
             raise ModelError("The service's answer holds no message.", "Check the setting model.url.") from None
 

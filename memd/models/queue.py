@@ -13,9 +13,9 @@ from memd.core.learning import ModelHealth
 from memd.core.locks import expect_no_lock
 from memd.core.protocols import Completion, Model
 from memd.core.sentences import shorten
-from memd.hosts.table import HOSTS
-from memd.models.deadline import within
-from memd.models.openai_api import EndpointModel
+from memd.hosts.setup.record import read_record
+from memd.hosts.table import HOSTS, lenders
+from memd.models.openai_api import BusyError, EndpointModel
 from memd.store import counters
 from memd.store.records import Document
 from memd.store.root import Root
@@ -24,7 +24,7 @@ from memd.text.memory_text import random_suffix
 from memd.text.tokens import count_tokens
 
 ENDPOINT = "endpoint"
-_REPLY_TOKENS = 2000
+_REPLY_TOKENS = 4000
 _FIRST_PAUSE = timedelta(minutes=1)
 _LONGEST_PAUSE = timedelta(hours=2)
 _LEASE_GRACE = timedelta(seconds=5)
@@ -50,15 +50,15 @@ class _Lease:
     id: str
     job: Job
     expires: datetime
-    is_fallback: bool
+    model: str
+    is_last_resort: bool
 
 
 def providers(store: Store) -> list[str]:
     settings = store.settings()
     if settings.learn.mode == "off":
         return []
-    hosts = [host.name for host in HOSTS if host.lends_model] if settings.model.hosts is None else settings.model.hosts
-    return {"off": [], "endpoint": [ENDPOINT], "host": hosts}[settings.model.provider]
+    return [ENDPOINT] if settings.model.provider == "endpoint" else lenders(settings.model)
 
 
 def may_read(provider: str, root: Root) -> bool:
@@ -76,13 +76,18 @@ def check(store: Store) -> None:
     for fault in store.faults.active():
         if fault.kind == "model" and fault.path not in [name for name in enabled if _failures(store, name)]:
             store.faults.report("model", None, fault.path)
-    problem = None
+    problem, able = None, [host.name for host in HOSTS if host.lends_model or host.asker]
     if enabled == [ENDPOINT] and not (settings.url and settings.model):
         problem = ModelError("Learning by model is on, but no model is named.", "Set model.url and model.model.")
-    elif enabled not in ([], [ENDPOINT]) and not counters.contacts(store.state).among(enabled):
+    elif settings.provider == "host" and (unknown := [name for name in enabled if name not in able]):
+        cure = f"Correct model.hosts, which takes {', '.join(able)}."
+        problem = ModelError(f"memd cannot ask the model of {shorten(unknown[0], 64)!r}.", cure)
+    elif (
+        enabled not in ([], [ENDPOINT]) and settings.hosts is None and not counters.contacts(store.state).among(enabled)
+    ):
         problem = ModelError(
             f"Learning is to use the model of {' or '.join(enabled)}, which has not been heard from.",
-            f"Run `memd setup {enabled[0]}`, then start it.",
+            "Run `memd setup`, which offers the model of each host, then start yours.",
         )
     store.faults.report("model_setup", problem)
 
@@ -134,12 +139,12 @@ class ModelQueue:
             prompt=lease.job.prompt,
             max_tokens=_REPLY_TOKENS,
             seconds=settings.timeout,
-            model=settings.fallback if lease.is_fallback else settings.model,
+            model=lease.model,
         )
 
     def _ask(self, model: Model, job: api.Job) -> Completion:
         expect_no_lock()
-        return within(job.seconds, "model.timeout", lambda: model.complete(job.model, job.system, job.prompt))
+        return model.complete(job.model, job.system, job.prompt)
 
     def _lease(self, provider: str, sources: Sequence[JobSource], *, wait: bool) -> _Lease | None:
         store, settings, now = self._store, self._store.settings().model, self._store.clock.now()
@@ -158,13 +163,22 @@ class ModelQueue:
                 spent = counters.spent(store.state, now.date()).get(_PURPOSE, 0)
                 if job and spent + count_tokens(job.system + job.prompt) <= settings.daily_tokens:
                     job.begin()
-                    is_fallback = bool(settings.fallback) and _failures(store, provider) % 2 == 1
+                    names = self._names(provider)
+                    name = names[_failures(store, provider) % len(names)]
                     expires = now + timedelta(seconds=settings.timeout) + _LEASE_GRACE
-                    lease = self._busy[provider] = _Lease(random_suffix(), job, expires, is_fallback)
+                    lease = self._busy[provider] = _Lease(random_suffix(), job, expires, name, name == names[-1])
             return lease
         finally:
             if not lease:
                 self._free(provider)
+
+    def _names(self, provider: str) -> list[str]:
+        """The models to try in turn. `model.model` and `model.fallback` would mean nothing to a host's command line."""
+        settings = self._store.settings().model
+        named = settings.host_models.get(provider, "")
+        if provider in self._host_models:
+            return [named]
+        return [named or settings.model, *filter(None, [settings.fallback])]
 
     def _is_paused(self, provider: str) -> bool:
         now, not_before = self._store.clock.now(), health_of(self._store, provider).value.not_before
@@ -191,6 +205,11 @@ class ModelQueue:
         # The service's own count includes thinking, which the text does not show.
         tokens = max(reply.tokens, count_tokens(job.system + job.prompt + reply.text))
         counters.charge(store.state, store.clock.now().date(), _PURPOSE, tokens)
+        setting = "model.host_models" if provider in self._host_models else "model.model"
+        cure = f"If this lasts, name a more capable one in {setting}."
+        if reply.is_cut:
+            counters.count_drop(store.state, "unreadable_reply")
+            raise ModelError("The model's answer was cut off.", f"Check its limits on context and output. {cure}")
         if not job.finish(reply.text):
             counters.count_drop(store.state, "unreadable_reply")
             said = (
@@ -198,7 +217,7 @@ class ModelQueue:
                 if reply.text.strip()
                 else "is empty."
             )
-            raise ModelError(f"The model's answer {said}", "If this lasts, name a more capable one in model.model.")
+            raise ModelError(f"The model's answer {said}", cure)
         with health_of(store, provider).changing() as health:
             health.failures, health.not_before = 0, None
         store.faults.report("model", None, provider)
@@ -206,12 +225,12 @@ class ModelQueue:
 
     def _fail(self, provider: str, lease: _Lease, error: ModelError) -> None:
         store, failures = self._store, _failures(self._store, provider) + 1
-        is_last_resort = lease.is_fallback or not store.settings().model.fallback
-        pause = min(_FIRST_PAUSE * 2 ** min(failures - 1, 10), _LONGEST_PAUSE)
+        asked_for = timedelta(seconds=error.seconds if isinstance(error, BusyError) else 0)
+        pause = min(max(_FIRST_PAUSE * 2 ** min(failures - 1, 10), asked_for), _LONGEST_PAUSE)
         with health_of(store, provider).changing() as health:
             health.failures, health.settings = failures, _digest(store)
-            health.not_before = store.clock.now() + pause if is_last_resort else None
-        if is_last_resort:
+            health.not_before = store.clock.now() + pause if lease.is_last_resort else None
+        if lease.is_last_resort:
             cure = f"{error.cure} The work waits, and nothing is lost."
             store.faults.report("model", ModelError(error.message, cure), provider)
 
@@ -226,10 +245,11 @@ def _never_answered() -> Completion:
 
 
 def _failures(store: Store, provider: str) -> int:
-    """Changing the model's settings gives it a fresh start."""
+    """Changing the model's settings, or setting a host up anew, gives it a fresh start."""
     health = health_of(store, provider).value
-    return health.failures if health.settings == _digest(store) else 0
+    return health.failures if health.failures and health.settings == _digest(store) else 0
 
 
 def _digest(store: Store) -> str:
-    return hashlib.blake2b(store.settings().model.model_dump_json().encode(), digest_size=8).hexdigest()
+    given = store.settings().model.model_dump_json() + read_record(store.home).model_dump_json(include={"programs"})
+    return hashlib.blake2b(given.encode(), digest_size=8).hexdigest()

@@ -2,6 +2,7 @@ import fcntl
 import os
 import pty
 import select
+import shutil
 import struct
 import subprocess
 import termios
@@ -22,6 +23,23 @@ def cli(daemon, repo):
         return done
 
     return run
+
+
+@pytest.fixture
+def run(sandbox):
+    """Runs a command with no daemon, and with a PATH that holds only git. Returns all that it printed."""
+    (sandbox / "bin").mkdir()
+    (sandbox / "bin/git").symlink_to(shutil.which("git"))
+
+    def memd(*args, status=0, typed="", cwd=sandbox, **env):
+        env = {"HOME": sandbox, "PATH": sandbox / "bin", "LANG": "C.UTF-8"} | env
+        done = subprocess.run(
+            [Forks.memd, *args], env=env, cwd=cwd, input=typed, capture_output=True, text=True, timeout=60
+        )
+        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return memd
 
 
 @pytest.fixture

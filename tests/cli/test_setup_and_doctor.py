@@ -1,7 +1,6 @@
 """`memd setup` and `memd doctor`, as a user runs them. PATH holds no host and no real systemctl."""
 
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,26 +8,12 @@ import tomllib
 
 import pytest
 
+from memd.core.home import Home
 from memd.hosts.setup.installation import Installation
-from tests.harness import Forks, eventually, put_memory
+from memd.store.counters import last_contacts
+from tests.harness import eventually, put_memory
 
 HOSTS = ("dsh", "claude-code", "codex")
-
-
-@pytest.fixture
-def run(sandbox):
-    (sandbox / "bin").mkdir()
-    (sandbox / "bin/git").symlink_to(shutil.which("git"))
-
-    def memd(*args, status=0, typed="", cwd=sandbox, **env):
-        env = {"HOME": sandbox, "PATH": sandbox / "bin", "LANG": "C.UTF-8"} | env
-        done = subprocess.run(
-            [Forks.memd, *args], env=env, cwd=cwd, input=typed, capture_output=True, text=True, timeout=60
-        )
-        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    return memd
 
 
 def write(path, text, mode=0o644):
@@ -62,22 +47,6 @@ def test_an_uninstall_leaves_an_empty_home_empty(run, sandbox):
     assert (sandbox / ".config/systemd/user/memd.socket").exists()
     run("setup", "claude-code", "codex", "--uninstall", "--yes")
     assert snapshot(sandbox) == before
-
-
-@pytest.mark.parametrize(("answer", "provider"), [("Y\n", "host"), ("\n", "off")])
-def test_setting_up_dsh_asks_once_for_the_conversations_model(run, sandbox, answer, provider):
-    assert "May memd use" in run("setup", "dsh", typed=f"y\n{answer}")
-    assert "May memd use" not in run("setup", "dsh", typed="y\n")
-    assert tomllib.loads((sandbox / ".memd/config.toml").read_text()) == {"model": {"provider": provider}}
-
-
-def test_only_an_answer_switches_the_host_model_on(run, sandbox):
-    assert "model.provider" not in run("setup", "codex", typed="y\ny\n") + run("setup", "dsh", typed="n\ny\n")
-    assert "model.provider host" in run("setup", "dsh", "--yes", typed="y\n")
-    assert "model.provider host" in run("setup", "dsh")
-    run("setup", "dsh", "--dry-run", typed="y\n")
-    run("setup", "dsh", "--uninstall", typed="y\ny\n")
-    assert not (sandbox / ".memd/config.toml").exists()
 
 
 def test_changes_are_shown_and_asked_for_and_the_hosts_own_memory_stays_on(run, sandbox):
@@ -162,7 +131,7 @@ def test_doctor_tells_a_host_that_never_calls_from_one_that_does(run, daemon, re
     hook = json.loads((sandbox / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo)})
     subprocess.run(["sh", "-c", hook["command"]], env=daemon.env, input=event.encode(), check=True)
-    eventually((daemon.home / "state/contacts.json").exists)
+    eventually(lambda: last_contacts(Home(daemon.home, daemon.socket)))
     daemon.kill()
     assert "ok: Set up; last heard from" in findings(run, "claude-code")
 

@@ -1,5 +1,7 @@
 """Claude Code, headless."""
 
+import json
+
 from tests.hosts.dialects import ToolCall
 from tests.hosts.model import Memd, Read, Shell, Subagent
 from tests.hosts.runner import Host, installed
@@ -7,10 +9,12 @@ from tests.hosts.runner import Host, installed
 
 class ClaudeCode(Host):
     name = "claude-code"
+    lent_model = "claude-haiku-5-5"
 
     def __init__(self, home, model):
         super().__init__(home, model)
         self.program = installed("claude-code/node_modules/@anthropic-ai/claude-code-linux-*/claude")
+        self.folder = home / ".claude"
         self.env |= {
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": model.url,
@@ -19,6 +23,19 @@ class ClaudeCode(Host):
             "DISABLE_ERROR_REPORTING": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
+
+    def keep_key_in_settings(self, key="dummy"):
+        del self.env["ANTHROPIC_API_KEY"]
+        if key:
+            _merge(self.folder / "settings.json", env={"ANTHROPIC_API_KEY": key})
+
+    def plant(self, hook, server, rules):
+        """A user's own hook, MCP server and instructions."""
+        _merge(
+            self.folder / "settings.json", hooks={"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}
+        )
+        _merge(self.home / ".claude.json", mcpServers={"mine": {"command": server[0], "args": server[1:]}})
+        (self.folder / "CLAUDE.md").write_text(rules)
 
     def command(self, prompt, resume):
         # Headless, nobody can answer a permission prompt.
@@ -42,3 +59,8 @@ class ClaudeCode(Host):
                 return ToolCall(f"mcp__memd__{tool}", arguments)
             case Subagent(task):
                 return ToolCall("Agent", {"description": "Delegated work", "prompt": task, "run_in_background": False})
+
+
+def _merge(file, **values):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | values))

@@ -35,18 +35,38 @@ plugins = false
 
 class Codex(Host):
     name = "codex"
+    lent_model = "gpt-6-luna"
 
     def __init__(self, home, model):
         super().__init__(home, model)
         self.program = installed("codex/node_modules/@openai/codex-linux-*/vendor/*/bin/codex")
         self.env["SCRIPTED_KEY"] = "dummy"
-        (home / ".codex").mkdir()
-        (home / ".codex" / "config.toml").write_text(CONFIG.format(url=model.url))
+        self.folder = home / ".codex"
+        self.folder.mkdir()
+        (self.folder / "config.toml").write_text(CONFIG.format(url=model.url))
 
-    def set_up(self):
-        done = super().set_up()
+    def set_up(self, *flags):
+        done = super().set_up(*flags)
         self.trust_hooks()
         return done
+
+    def keep_key_in_settings(self, key="dummy"):
+        del self.env["SCRIPTED_KEY"]
+        if key:
+            self._change('env_key = "SCRIPTED_KEY"', f'experimental_bearer_token = "{key}"')
+
+    def plant(self, hook, server, rules):
+        """A user's own hook, MCP server and instructions, and a feature that brings tools."""
+        hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}
+        (self.folder / "hooks.json").write_text(json.dumps({"hooks": hooks}))
+        self.trust_hooks()
+        table = f'[mcp_servers."my.own"]\ncommand = "{server[0]}"\nargs = {json.dumps(server[1:])}\n'
+        self._change("[features]", f"{table}\n[features]\nrequest_permissions_tool = true")
+        (self.folder / "AGENTS.md").write_text(rules)
+
+    def _change(self, old, new):
+        config = self.folder / "config.toml"
+        config.write_text(config.read_text().replace(old, new))
 
     def trust_hooks(self):
         """What a user does with /hooks."""

@@ -16,6 +16,7 @@ _LIVE_SECONDS = 120
 
 class Dsh(Host):
     name = "dsh"
+    lent_model = "deepseek-v4-flash"
     version = "0.2.1rc2"
     patches = (_COMPACT_ALL,)
 

@@ -54,8 +54,21 @@ class Overflow:
 
 
 @dataclass(frozen=True)
+class Refuse:
+    """An HTTP error, as the reply to an aside."""
+
+    status: int
+    message: str
+
+
+@dataclass(frozen=True)
 class Request:
     body: dict
+
+    @property
+    def tools(self):
+        """Codex lists them among the messages for some models."""
+        return [tool for holder in (self.body, *self.messages) for tool in holder.get("tools") or []]
 
     @property
     def text(self):
@@ -165,11 +178,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         request = Request(json.loads(body))
-        events = "".join(stream(request.body["model"], *self.server.model.answer(request)))
+        reply, tokens = self.server.model.answer(request)
+        if isinstance(reply, Refuse):
+            status, kind, events = reply.status, "application/json", json.dumps({"error": {"message": reply.message}})
+        else:
+            status, kind, events = 200, "text/event-stream", "".join(stream(request.body["model"], reply, tokens))
         # The host may have given up on a slow reply.
         with suppress(ConnectionError):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
             self.end_headers()
             self.wfile.write(events.encode())
 

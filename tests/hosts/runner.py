@@ -50,6 +50,8 @@ class Host(ABC):
 
     name: str
     """As `memd setup` knows it."""
+    lent_model: str
+    """The one that memd's own questions go to."""
 
     def __init__(self, home, model):
         require_isolation()
@@ -57,9 +59,13 @@ class Host(ABC):
         self.cwd, self._begun = home, False
         self.env = {"PATH": os.defpath, "HOME": str(home), "LANG": "C.UTF-8", "MEMD_AUTOSTART": "0"}
 
-    def set_up(self):
-        """Install memd as a user would."""
-        return self.execute([MEMD, "setup", self.name, "--yes"], self.home)
+    def set_up(self, model="--no-model"):
+        """Install memd as a user would. The installed copy comes first on PATH, so that set-up records no other."""
+        path = f"{self.program.parent}:{self.env['PATH']}"
+        return self.execute([MEMD, "setup", self.name, "--yes", model], self.home, PATH=path)
+
+    def keep_key_in_settings(self, key="dummy"):  # noqa: B027 (a plugin runs inside its host, which has the key)
+        """And not in the environment, which the daemon does not share. With None, the host has no key."""
 
     def run(self, prompt, cwd, *steps):
         """Start a conversation. Fails unless the host exits 0 and every step was taken."""
@@ -105,9 +111,10 @@ class Host(ABC):
         subagents = {task: agent.requests for task, agent in script.subagents.items()}
         return Turn(script.requests, subagents, script.asides, done.stdout, done.stderr)
 
-    def execute(self, command, cwd):
+    def execute(self, command, cwd, **variables):
+        env = self.env | variables
         done = subprocess.run(
-            command, env=self.env, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+            command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
         )
         assert done.returncode == 0, f"{command} exited {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done

@@ -14,7 +14,9 @@ from tests.hosts.model import Say, Shell
 FAILS, WORKS = "sh build.sh", "sh build.sh --offline"
 BUILD = '[ "$1" = --offline ] || { echo "error: the registry is unreachable" >&2; exit 3; }\n'
 LESSON = {
-    "text": "Run build.sh with --offline, because the registry is unreachable from here.",
+    "kind": "lesson",
+    "sure": False,
+    "rule": "Run build.sh with --offline, because the registry is unreachable from here.",
     "quote": "the registry is unreachable",
     "cues": ["build the project", "run build.sh"],
 }
@@ -56,19 +58,27 @@ def test_a_turn_without_the_daemon_is_captured_once_when_it_is_back(host, daemon
 
 
 @pytest.mark.parametrize("runner", [Dsh, OldDsh], ids=lambda runner: runner.version)
-def test_dshs_model_learns_from_a_fixed_failure(runner, set_up, daemon, model, repo):
+def test_dshs_model_learns_from_a_fixed_failure(runner, daemon, model, repo):
     (repo / "build.sh").write_text(BUILD)
-    daemon.kill()
-    assert daemon.cli("config", "set", "model.provider", "host").returncode == 0
-    daemon.start()
-    model.aside = lambda request: json.dumps([LESSON]) if LESSON["quote"] in request.prompts else "A title"
-    dsh = set_up(runner)
+    asked = []
+
+    def aside(request):
+        if LESSON["quote"] not in request.prompts:
+            return "A title"
+        asked.append(request)
+        return json.dumps([LESSON])
+
+    model.aside = aside
+    dsh = runner(daemon.folder, model)
+    dsh.set_up("--model")
 
     with dsh.live(repo):
         turn = dsh.resume("Build it.", Shell(FAILS), Shell(WORKS), Say("It builds."))
+        eventually(lambda: "It builds." in conversations(daemon))
+        daemon.call("distill", cwd=repo)
         [item] = eventually(lambda: daemon.call("review.list", cwd=repo)["items"])
 
-    assert item["memory"]["text"] == LESSON["text"]
-    [asked] = [request for request in turn.asides if LESSON["quote"] in request.prompts]
-    assert asked.body["model"] == turn.first.body["model"]
-    assert asked.body["thinking"] == {"type": "disabled"}
+    assert item["memory"]["text"] == LESSON["rule"]
+    [request] = asked
+    assert request.body["model"] == turn.first.body["model"]
+    assert request.body["thinking"] == {"type": "disabled"}

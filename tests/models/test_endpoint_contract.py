@@ -7,7 +7,8 @@ import pytest
 
 from memd.core.errors import ModelError
 from memd.core.settings import ModelSettings
-from memd.models.openai_api import EndpointEmbedder, EndpointModel
+from memd.models.openai_api import BusyError, EndpointEmbedder, EndpointModel
+from tests.harness import put_memory
 from tests.model_service import ModelService
 
 
@@ -114,3 +115,55 @@ def test_a_refusal_is_given_in_the_services_words_without_the_key(monkeypatch, s
         EndpointModel(ModelSettings(url=url, api_key_env="KEY")).names()
     assert shown in str(raised.value)
     assert hidden not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        ("404 Not Found", '{"error": "no such model"}'),
+        ("400 Bad Request", '{"object": "error", "message": "no such model"}'),
+        ("400 Bad Request", '[{"error": {"code": 400, "message": "no such model"}}]'),
+        ("422 Unprocessable", '{"detail": [{"loc": ["body"], "msg": "no such model"}]}'),
+        ("404 Not Found", "no such model\n"),
+        ("200 OK", '{"error": {"code": 502, "message": "no such model"}}'),
+    ],
+)
+def test_a_complaint_is_found_in_any_shape(status, body):
+    with answering(status, body) as url, pytest.raises(ModelError, match="'no such model'"):
+        EndpointModel(ModelSettings(url=url)).names()
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("90", 90), ("Fri, 01 Jan 2100 00:00:00 GMT", 86_400), ("Fri, 01 Jan 2010 00:00:00 GMT", None), ("soon", None)],
+)
+def test_retry_after_is_seconds_or_a_date(header, seconds):
+    with answering(f"429 Slow\r\nRetry-After: {header}", "") as url, pytest.raises(ModelError, match="429") as raised:
+        EndpointModel(ModelSettings(url=url)).names()
+    assert (raised.value.seconds if isinstance(raised.value, BusyError) else None) == seconds
+
+
+def ask_for_cues(memd, repo, url):
+    for key, value in {"provider": "endpoint", "url": url, "model": "m"}.items():
+        memd.set(f"model.{key}", value)
+    put_memory(repo, "pnpm", "Use pnpm.")
+    memd.call("reindex", cwd=repo)
+    assert memd.app.models.run_next()
+
+
+def test_the_queue_waits_as_long_as_the_service_asks(memd, repo):
+    with answering("429 Slow\r\nRetry-After: 1800", "") as url:
+        ask_for_cues(memd, repo, url)
+        memd.clock.advance(minutes=29)
+        assert not memd.app.models.run_next()
+    memd.clock.advance(minutes=2)
+    assert memd.app.models.run_next()
+
+
+def test_a_reply_that_was_cut_off_saves_nothing_and_is_paid_for(memd, repo):
+    choice = {"message": {"content": '{"1": ["add a library"]}'}, "finish_reason": "length"}
+    with ModelService(lambda *_: {"choices": [choice], "usage": {"total_tokens": 5000}}) as service:
+        ask_for_cues(memd, repo, service.url)
+    stats = memd.call("stats")
+    assert ("cut off" in stats["faults"][0]["message"], stats["spend"]["learning"]) == (True, 5000)
+    assert memd.call("recall", query="add a library", cwd=repo)["memories"] == []

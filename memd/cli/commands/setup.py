@@ -28,12 +28,16 @@ def setup(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove memd's entries. Memories stay.")] = False,
     no_systemd: Annotated[bool, typer.Option("--no-systemd", help="Leave the systemd units out.")] = False,
+    model: Annotated[
+        bool | None,
+        typer.Option("--model/--no-model", help="Allow or decline learning through the host's own model, unasked."),
+    ] = None,
 ) -> None:
     """Connect memd to your coding agents. Shows each change and asks first."""
     from memd.cli.setup.dialogue import Dialogue
     from memd.hosts.setup.installation import Installation
 
-    dialogue = Dialogue(Installation.current(), yes, dry_run, uninstall, stop_daemon=stop)
+    dialogue = Dialogue(Installation.current(), yes, dry_run, uninstall, model, stop_daemon=stop)
     dialogue.run(hosts or [], with_systemd=not no_systemd)
     if dialogue.failed:
         raise typer.Exit(1)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -12,14 +13,16 @@ from memd import __version__
 from memd.api.admin import STATS, Stats
 from memd.api.fields import Located
 from memd.cli.connection import call, daemon_runs, here
+from memd.cli.setup.host_model import Consent, can_lend
 from memd.cli.views import local_time
-from memd.core.errors import MemdError, NoProjectError
+from memd.core.errors import MemdError, NoProjectError, SettingsError
 from memd.core.home import Home
 from memd.hosts.host import Host
 from memd.hosts.setup import systemd
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.parts import Part
 from memd.hosts.setup.plan import naming, text_of
+from memd.hosts.setup.record import read_record
 from memd.hosts.table import HOSTS
 from memd.store.config import load_settings
 from memd.store.counters import last_contacts
@@ -50,7 +53,7 @@ def diagnose(installation: Installation) -> Diagnosis:
     checks = [*_or_broken("settings", _settings(home)), *_daemon_and_roots(home), *_quotations(home)]
     heard = last_contacts(home)
     for host in HOSTS:
-        checks += _or_broken(host.name, _host(host, host.part(installation), heard.get(host.name)))
+        checks += _or_broken(host.name, _host(home, host, host.part(installation), heard.get(host.name)))
     checks += _or_broken(systemd.NAME, _units(systemd.part(installation)))
     return Diagnosis(health="broken" if any(check.status == "broken" for check in checks) else "ok", checks=checks)
 
@@ -157,7 +160,7 @@ def _root_on_disk(subject: str, folder: Path) -> Check:
     return _check(subject, "ok", f"{folder}. Its memories are checked only while the daemon runs.")
 
 
-def _host(host: Host, part: Part, heard: datetime | None) -> Iterator[Check]:
+def _host(home: Home, host: Host, part: Part, heard: datetime | None) -> Iterator[Check]:
     if not _is_set_up(part):
         if part.installed:
             yield _check(host.name, "note", "Installed, but not set up.", f"Run `memd setup {host.name}`.")
@@ -173,6 +176,21 @@ def _host(host: Host, part: Part, heard: datetime | None) -> Iterator[Check]:
     elif not problems:
         cure = f"Restart {host.title} and send a prompt. If this stays, look for a warning about memd as it starts."
         yield _check(host.name, "note", "Set up, but never heard from.", cure)
+    with suppress(SettingsError):  # The check of the settings says why.
+        yield from _model(home, host, Consent.read(home))
+
+
+def _model(home: Home, host: Host, consent: Consent) -> Iterator[Check]:
+    program = read_record(home).programs.get(host.name)
+    if host.name not in consent.allowed:
+        if consent.is_open and not consent.was_refused(host) and can_lend(host):
+            message = "memd would learn far more of your rules through its model, which needs no key."
+            yield _check(host.name, "note", message, f"Run `memd setup {host.name}`, which says what is sent and asks.")
+    elif host.asker and not (program and os.access(program.path, os.X_OK)):
+        message = f"memd is to ask its model, but {f'{program.path} is gone' if program else 'knows no path to it'}."
+        yield _check(host.name, "broken", message, f"Run `memd setup {host.name}` with `{host.program}` on PATH.")
+    else:
+        yield _check(host.name, "ok", f"memd learns through its model{f', by {program.path}' if program else ''}.")
 
 
 def _units(units: Part) -> Iterator[Check]:

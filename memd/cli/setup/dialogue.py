@@ -1,12 +1,13 @@
 """One run of `memd setup`: for each part, show the changes, ask, and make them."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memd.cli.connection import daemon_runs
 from memd.cli.output import note, say
-from memd.cli.setup.host_model import offer_host_model
+from memd.cli.setup import host_model
 from memd.core.errors import InvalidError, MemdError
 from memd.hosts.setup import systemd
 from memd.hosts.setup.apply import apply
@@ -25,6 +26,7 @@ class Dialogue:
     yes: bool
     dry_run: bool
     uninstall: bool
+    model: bool | None
     stop_daemon: Callable[[], None]
     failed: bool = False
 
@@ -34,6 +36,7 @@ class Dialogue:
         if not names and not chosen:
             say(f"No host was found. To set one up before it is installed: memd setup {'|'.join(NAMES)}")
             return
+        new = [host.name for host in chosen if not self._has_entries(host)]
         agreed = [host for host in chosen if self._host(host)]
         if units.name in names:
             wanted = True
@@ -44,9 +47,10 @@ class Dialogue:
             wanted = bool(agreed) and units.installed and (not names or systemd.manager_answers())
         if wanted and with_systemd:
             self._units(units)
-        providers = [host.title for host in agreed if require_host(host.name).lends_model]
-        if providers and not (self.dry_run or self.uninstall):
-            offer_host_model(self.installation.home.config, " or ".join(providers), may_ask=not self.yes)
+        if agreed and not (self.dry_run or self.uninstall):
+            hosts = [require_host(host.name) for host in agreed]
+            with self._noting_failure():
+                host_model.offer(self.installation.home, hosts, new=new, yes=self.yes, wanted=self.model)
         if self.dry_run:
             say("This was a dry run: nothing was changed.")
         elif self.uninstall and self.installation.home.global_root.is_dir():
@@ -57,6 +61,10 @@ class Dialogue:
         changes = self._shown(host)
         if changes is None or (changes and not self._agreed(host)):
             return False
+        if self.uninstall and not self.dry_run:
+            # First, so that the last entry's removal finds the folders that set-up made empty.
+            with self._noting_failure():
+                host_model.withdraw(self.installation.home, require_host(host.name), declined=False)
         if changes and not self.dry_run:
             self._apply(host, changes)
         return True
@@ -130,6 +138,15 @@ class Dialogue:
             apply(change.entries, self.installation.home, uninstall=self.uninstall)
         advice = part.after_uninstall if self.uninstall else part.after_setup
         say(f"{part.title}: {'removed' if self.uninstall else 'set up'}. {advice}".rstrip())
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """A fault in memd's own settings does not stop the rest."""
+        try:
+            yield
+        except MemdError as error:
+            note(f"memd: {error}")
+            self.failed = True
 
     def _has_entries(self, part: Part) -> bool:
         record = read_record(self.installation.home)

@@ -1,5 +1,8 @@
 """Values out of a host's JSON, which may have any shape."""
 
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,6 +25,19 @@ def words_of(content: object) -> str:
 def text_at(values: object, key: str) -> str:
     value = values.get(key) if isinstance(values, dict) else None
     return _well_formed(value) if isinstance(value, str) else ""
+
+
+def json_lines(output: str) -> Iterator[dict[str, Any]]:
+    """The objects that a program printed, one to a line or as a list. A launcher may print other lines."""
+    for line in output.split("\n"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(line)
+            yield from (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict))
+
+
+def tokens_in(usage: object, keys: Iterable[str]) -> int:
+    counts = map(usage.get, keys) if isinstance(usage, dict) else ()
+    return sum(count for count in counts if isinstance(count, int))
 
 
 def _well_formed(text: str) -> str:

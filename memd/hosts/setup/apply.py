@@ -7,7 +7,7 @@ from pathlib import Path
 from memd.core.home import Home
 from memd.hosts.setup.parts import Entries
 from memd.hosts.setup.plan import plan
-from memd.hosts.setup.record import SetupRecord, read_record, record_path
+from memd.hosts.setup.record import SetupRecord, read_record, record_path, save_record
 from memd.store.files import remove, write_atomically
 
 
@@ -23,7 +23,7 @@ def apply(entries: Entries, home: Home, *, uninstall: bool) -> None:
         made = [*([] if change.existed else [key]), *_missing_folders(target), *_missing_folders(record_path(home))]
         record.made = sorted({*record.made, *made})
         record.notes[key] = change.notes
-        _save(record, home)
+        save_record(record, home)
     if change.content is None:
         remove(target)
     else:
@@ -35,7 +35,7 @@ def apply(entries: Entries, home: Home, *, uninstall: bool) -> None:
             remove(record_path(home))
         _remove_empty_folders(record)
         if record.notes:
-            _save(record, home)
+            save_record(record, home)
 
 
 def _missing_folders(file: Path) -> list[str]:
@@ -47,7 +47,3 @@ def _remove_empty_folders(record: SetupRecord) -> None:
         with suppress(OSError):
             Path(path).rmdir()
             record.made.remove(path)
-
-
-def _save(record: SetupRecord, home: Home) -> None:
-    write_atomically(record_path(home), record.model_dump_json(indent=2).encode(), private=True)

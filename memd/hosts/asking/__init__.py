@@ -1,0 +1,1 @@
+"""Asking a host's own model one isolated question, through its command line."""
