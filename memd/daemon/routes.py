@@ -26,12 +26,14 @@ from memd.skills import drafts, suggestions
 from memd.store import capture_switch
 from memd.store.store import Store
 from memd.sync import syncing
-from memd.transfer import exporting, import_undo, importing
+from memd.transfer import exporting, import_undo, importing, past_rules
+from memd.transfer.past_reading import Reading
 from memd.transfer.receipts import Receipts
 
 
 def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding]:
     receipts = Receipts(store.state)
+    reading = Reading(store, receipts, models)
 
     def distill_all(params: learning.DistillParams) -> learning.Distilled:
         if not params.dry_run:
@@ -82,6 +84,9 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(transfer.IMPORT, partial(importing.run_import, store, receipts)),
         bind(transfer.IMPORT_FIND, partial(importing.find, store)),
         bind(transfer.IMPORT_PROGRESS, partial(importing.progress, receipts)),
+        bind(transfer.IMPORT_ESTIMATE, reading.estimate),
+        bind(transfer.IMPORT_READ, reading.read),
+        bind(transfer.IMPORT_RULES, partial(past_rules.list_rules, store, receipts)),
         bind(transfer.IMPORT_UNDO, partial(import_undo.undo, store, receipts)),
         bind(transfer.EXPORT, partial(exporting.export, store)),
         bind(SYNC, partial(syncing.sync, store)),

@@ -17,6 +17,7 @@ from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
 
 _SPEND_KEPT = timedelta(days=62)
+_SENT_KEPT = timedelta(days=365)
 # A disk may be unplugged for a summer.
 _MISSING_PROJECT_KEPT = timedelta(days=365)
 
@@ -27,6 +28,7 @@ def expire(store: Store) -> None:
     for root_id in store.roots.ids():
         if Captures(store.state, root_id).expire(before):
             discard_turn_index(store.home.turn_index(root_id))
+        Captures(store.state, root_id).sent.expire(min(before, now - _SENT_KEPT))
         tasks.expire(store.state, root_id, now)
         Records(store.state, "vanished", Vanished, root_id).expire(now - vanished.KEPT)
     for project in store.roots.registry.all().values():

@@ -12,7 +12,7 @@ from memd.store.store import Store
 from memd.text.tokens import count_tokens, cut
 from memd.text.vocabulary import enriched_terms
 
-_TOKENS = 700
+KNOWN_TOKENS = 700
 _MEMORY_TOKENS = 50
 _CANDIDATES = 40
 _PROMPT_CHARS = 1000
@@ -45,7 +45,7 @@ def known_near(store: Store, root: Root, prompts: Sequence[str]) -> dict[str, Kn
         ]
     said = {term for prompt in prompts for term in enriched_terms(prompt)}
     unsaved.sort(key=lambda each: len(said.intersection(enriched_terms(each.shown))))
-    chosen, room = [], _TOKENS
+    chosen, room = [], KNOWN_TOKENS
     for each in dict.fromkeys(filter(None, (one for pair in zip_longest(saved, unsaved[::-1]) for one in pair))):
         if (room := room - count_tokens(each.shown) - 2) < 0:
             break

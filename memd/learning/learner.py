@@ -170,7 +170,7 @@ def offer(store: Store, root: Root, progress: Progress, proposal: Proposal, mome
         if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
             return count_drop(store.state, "saved_by_agent")
         # Asking for it outright, later, is a change of mind.
-        if (wait or not proposal.asked_for) and _was_rejected(target, draft):
+        if (wait or not proposal.asked_for) and was_rejected(target, draft):
             return count_drop(store.state, "rejected_before")
         try:
             found = _admitted(store, target, progress, admission.screened_memory(store, draft), writer)
@@ -203,7 +203,7 @@ def keep_yield(progress: Progress, found: Yield) -> None:
         progress.yields.append(found)
 
 
-def _was_rejected(root: Root, draft: Memory) -> bool:
+def was_rejected(root: Root, draft: Memory) -> bool:
     reworded = (is_said_again(text, draft.text) for text in root.decisions.value.rejected)
     return neighbours.was_rejected(root, draft) or any(reworded)
 

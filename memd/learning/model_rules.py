@@ -129,6 +129,7 @@ def _take_in(store: Store, location: RootLocation, name: str, question: Question
         turns = {*root.captures.turns_at(name, "model")}
         for finding in (each for each in found if each.excerpt.turn in turns):
             _apply(store, root, progress, finding, question.known, learner.moment_of(root, name, finding.excerpt.turn))
+        root.captures.note_sent(name, (each.turn.key for each in question.batch), store.clock.now())
         _done(root, name, question.batch, progress.yields)
     return True
 

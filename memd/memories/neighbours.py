@@ -66,13 +66,13 @@ def waiting_duplicate(root: Root, draft: Memory) -> Pending | None:
             draft.supersedes,
             draft.branch,
         )
-        if item.action == "save" and alike and _says_the_same(waiting.text, draft.text):
+        if item.action == "save" and alike and says_the_same_text(waiting.text, draft.text):
             return item
     return None
 
 
 def was_rejected(root: Root, draft: Memory) -> bool:
-    return any(_says_the_same(text, draft.text) for text in root.decisions.value.rejected)
+    return any(says_the_same_text(text, draft.text) for text in root.decisions.value.rejected)
 
 
 def remember_rejection(root: Root, memory: Memory) -> None:
@@ -80,5 +80,5 @@ def remember_rejection(root: Root, memory: Memory) -> None:
         decisions.rejected = [*decisions.rejected, memory.text][-_REJECTIONS_KEPT:]
 
 
-def _says_the_same(old: str, new: str) -> bool:
+def says_the_same_text(old: str, new: str) -> bool:
     return old == new or says_the_same(old, new)

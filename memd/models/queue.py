@@ -39,6 +39,8 @@ class Job:
     finish: Callable[[str], bool]
     """Takes the answer, and says whether it made sense."""
     begin: Callable[[], None] = lambda: None
+    is_import: bool = False
+    """The user has agreed to its cost, so the daily cap neither stops it nor counts it."""
 
 
 JobSource = Callable[[str], Job | None]
@@ -114,6 +116,13 @@ class ModelQueue:
                 ran = True
         return ran
 
+    def can_call(self, provider: str) -> bool:
+        """Otherwise it comes for its jobs itself, while it runs."""
+        return provider == ENDPOINT or provider in self._host_models
+
+    def put_first(self, source: JobSource) -> None:
+        self._sources = [source, *self._sources]
+
     def take(self, params: api.TakeParams) -> api.Taken:
         if params.models is not None:
             with health_of(self._store, "").changing(durable=False) as health:
@@ -161,7 +170,7 @@ class ModelQueue:
             if not self._is_paused(provider) and not store.faults.has("model_setup"):
                 job = next(filter(None, (source(provider) for source in sources)), None)
                 spent = counters.spent(store.state, now.date()).get(_PURPOSE, 0)
-                if job and spent + count_tokens(job.system + job.prompt) <= settings.daily_tokens:
+                if job and (job.is_import or spent + count_tokens(job.system + job.prompt) <= settings.daily_tokens):
                     job.begin()
                     names = self._names(provider)
                     name = names[_failures(store, provider) % len(names)]
@@ -204,7 +213,7 @@ class ModelQueue:
         store = self._store
         # The service's own count includes thinking, which the text does not show.
         tokens = max(reply.tokens, count_tokens(job.system + job.prompt + reply.text))
-        counters.charge(store.state, store.clock.now().date(), _PURPOSE, tokens)
+        counters.charge(store.state, store.clock.now().date(), "import" if job.is_import else _PURPOSE, tokens)
         setting = "model.host_models" if provider in self._host_models else "model.model"
         cure = f"If this lasts, name a more capable one in {setting}."
         if reply.is_cut:

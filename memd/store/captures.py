@@ -52,6 +52,8 @@ class Captures:
         self._state = state
         self._root = root_id
         self._folder = state.path.parent / "roots" / root_id / "conversations"
+        self.sent = Records(state, "sent", list[str], root_id)
+        """By conversation, the keys of the turns that a model has read. They outlast the turns, as transcripts do."""
 
     def path(self, name: str) -> Path:
         return self._folder / f"{name}.md"
@@ -61,6 +63,9 @@ class Captures:
 
     def progress(self, name: str) -> Document[Progress]:
         return Document(self._state, "progress", Progress, self._root, name)
+
+    def note_sent(self, name: str, keys: Iterable[str], now: datetime) -> None:
+        self.sent.put(name, [*(self.sent.get(name) or ()), *keys], now, durable=False)
 
     def turns(self, name: str) -> list[Turn]:
         return [turn for stretch in self._stretches(name) for turn in capture_file.parse(stretch)]

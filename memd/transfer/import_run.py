@@ -22,10 +22,10 @@ _WHAT_CHARS = 100
 
 
 class Run:
-    def __init__(self, store: Store, params: ImportParams, receipts: Receipts) -> None:
+    def __init__(self, store: Store, params: ImportParams, receipts: Receipts, source: str = "") -> None:
         self.store = store
         self.params = params
-        self._source = hashed(f"{params.path}\0{params.cwd}")
+        self._source = hashed(source or f"{params.path}\0{params.cwd}")
         sources = receipts.imports.all()
         kept, unfinished = {name: receipts.of(name) for name in sources}, {k: v for k, v in sources.items() if v}
         # One that was cut short is carried on, so that a single undo takes it all back.
@@ -37,10 +37,11 @@ class Run:
         self.texts: dict[tuple[str, str], str] = {}
         """The ids of this run's memories by root and fingerprint, which a dry run cannot look up in the store."""
         self.changed: set[RootLocation] = set()
-        self._receipts = receipts
+        self.receipts = receipts
         # An unfinished import may have a receipt for what it never wrote.
         self._earlier = {_subject(receipt) for name in kept.keys() - unfinished.keys() for receipt in kept[name]}
         self._own = set(map(_subject, kept.get(self.id, ())))
+        self._read = {_subject(receipt) for each in kept.values() for receipt in each if receipt.kind == "read"}
         self._lines: list[Line] = []
         self._shared: dict[tuple[str, ...], int] = {}
         self._unmatched: dict[str, None] = {}
@@ -74,6 +75,14 @@ class Run:
         """Then it stays out, even if it has since been rejected or purged."""
         return _subject(receipt) in self._earlier
 
+    def was_read(self, receipt: Receipt) -> bool:
+        """By a model, also in an import that was cut short: this receipt is written last."""
+        return _subject(receipt) in self._read
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self._own) and not self.params.dry_run
+
     def brought(self, receipt: Receipt) -> bool:
         return _subject(receipt) in self._own
 
@@ -81,7 +90,7 @@ class Run:
         self._earlier.add(_subject(receipt))
         if not self.params.dry_run:
             self._own.add(_subject(receipt))
-            self._receipts.add(self.id, self._source, receipt)
+            self.receipts.add(self.id, self._source, receipt)
             self.changed.add(location)
 
     def account(
@@ -108,13 +117,13 @@ class Run:
         self._lines.append(Line.model_validate(printable | {"kind": kind, "outcome": outcome} | where))
 
     def finish(self, formats: list[str], proposed: int) -> Report:
-        if self._own and not self.params.dry_run:
-            self._receipts.imports.put(self.id, "")
+        if self.has_changed:
+            self.receipts.imports.put(self.id, "")
         counts: Counter[ImportOutcome] = Counter({"imported": 0, "already_there": 0, "skipped": 0})
         for line in self._lines:
             counts[line.outcome] += line.count
         return Report(
-            id=self.id if self._own and not self.params.dry_run else None,
+            id=self.id if self.has_changed else None,
             formats=formats,
             counts=counts,
             records=self._lines,

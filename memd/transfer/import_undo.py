@@ -40,14 +40,20 @@ def _undo(store: Store, receipts: Receipts, params: UndoImportParams) -> ImportU
 
 def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str]) -> int:
     revisions = {receipt.key: receipt.revision for receipt in receipts if receipt.kind == "memory"}
+    questions = {receipt.key for receipt in receipts if receipt.kind == "question"}
     removed, gone = 0, set()
     for item in root.queue.items():
-        if hashed(item.memory.id) in revisions or hashed(item.other) in revisions:
+        is_our_question = item.action == "forget" and hashed(item.id) in questions
+        if is_our_question or hashed(item.memory.id) in revisions or hashed(item.other) in revisions:
             root.queue.remove(item.id)
             removed += item.action == "save"
     ours = [stored.memory.id for stored in root.index.walk() if hashed(stored.memory.id) in revisions]
     for stored in filter(None, map(root.find, ours)):
-        if stored.revision == revisions[hashed(stored.memory.id)]:
+        written = revisions[hashed(stored.memory.id)]
+        # It waited and was approved, and what it replaced holds again.
+        if not written and stored.memory.supersedes and not stored.retired:
+            root.edit(stored, {"supersedes": None})
+        if stored.revision == written:
             root.delete(stored)
             gone.add(stored.memory.id)
         elif root.archive(stored.memory.id):

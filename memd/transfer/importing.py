@@ -7,7 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from memd.api.fields import Located, NoParams
-from memd.api.transfer import ImportOutcome, ImportParams, ImportProgress, Report, Sources, SourceView
+from memd.api.transfer import (
+    LEFT_TO_THE_MODEL,
+    ImportOutcome,
+    ImportParams,
+    ImportProgress,
+    Report,
+    Sources,
+    SourceView,
+)
 from memd.core.errors import MemdError, StorageError
 from memd.core.skills import SkillDraft
 from memd.core.stored import Pending
@@ -27,8 +35,9 @@ from memd.text.memory_text import fingerprint, readable_id
 from memd.text.secrets import mask
 from memd.transfer.import_memories import import_memory, in_order
 from memd.transfer.import_run import Run
+from memd.transfer.past_rules import FOUND
 from memd.transfer.pure import records as imported
-from memd.transfer.receipts import Receipt, Receipts, hashed
+from memd.transfer.receipts import Receipt, Receipts, hashed, read_receipt
 
 _PAGES_COMPARED = 20
 _Result = tuple[ImportOutcome, str]
@@ -170,6 +179,10 @@ def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:
         return "skipped", "Capture is switched off for its project or folder."
     if not (turn := capture.redacted_turn(record.turn)):
         return "skipped", "It holds no words of the user's that may be kept."
+    if record.distill and run.was_read(read_receipt(root.location.id, turn)):
+        return _KNOWN
+    if record.distill and run.params.with_model and learner.provider_for(run.store, record.host):
+        return "skipped", LEFT_TO_THE_MODEL
     queued = _distil(run, root, record, turn) if record.distill else 0
     if not record.keep:
         return _NEW if queued else ("skipped", "It holds nothing new to remember.")
@@ -208,8 +221,6 @@ def _distil(run: Run, project: Root, record: imported.ImportedTurn, turn: Turn) 
             if not known and not neighbours.was_rejected(root, draft):
                 run.keep(location, receipt)
                 if not run.params.dry_run:
-                    root.queue.put(
-                        Pending(draft, "It was found in a past conversation.", run.store.clock.now(), expires=False)
-                    )
+                    root.queue.put(Pending(draft, FOUND, run.store.clock.now(), expires=False))
                 queued += 1
     return queued

@@ -10,7 +10,7 @@ import typer
 
 from memd.api import transfer
 from memd.api.fields import Located, NoParams
-from memd.cli import options
+from memd.cli import options, past_reading
 from memd.cli.connection import call, here
 from memd.cli.output import note, report, say, table
 from memd.cli.progress import progress_bar
@@ -19,12 +19,17 @@ from memd.core.errors import InvalidError
 app = typer.Typer()
 
 _ROWS_SHOWN = 40
+_UNCHANGED = "Nothing was changed. Add --yes to import."
 
 
 @app.command("import")
 def import_(
     path: Annotated[Path | None, typer.Argument(help="Without one, memd looks on this machine.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
+    with_model: Annotated[
+        bool,
+        typer.Option("--with-model", help="Show the estimate, then have the model read transcripts without asking."),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only preview.")] = False,
     in_global: Annotated[
         bool, typer.Option("--global", "-g", help="Records that name no scope become global.")
@@ -43,21 +48,52 @@ def import_(
         report(call(transfer.IMPORT_UNDO, params, timeout=None), as_json, _show_undone)
         return
     asks = sys.stdin.isatty() and not (yes or dry_run or as_json)
-    for source in [path.absolute()] if path else _offered(as_json, goes_on=asks or yes or dry_run):
-        chosen = here(
-            transfer.ImportParams, path=str(source), scope="global" if in_global else None, projects=_folders(mapped)
-        )
-        if dry_run or not yes:
-            preview = _run(chosen.model_copy(update={"dry_run": True}))
-            report(preview, as_json, lambda shown: _show_report(shown, "To import"))
-            if not preview.counts["imported"] or dry_run:
-                continue
-            if not asks:
-                note("Nothing was changed. Add --yes to import.")
-                continue
-            if not typer.confirm(f"Import {source}?"):
-                continue
-        report(_run(chosen), as_json, lambda shown: _show_report(shown, "Imported", brief=not yes))
+    sources = [path.absolute()] if path else _offered(as_json, goes_on=asks or yes or dry_run or with_model)
+    estimate = _estimate(sources, _folders(mapped), as_json) if with_model or not as_json else None
+    reads = with_model and not dry_run
+    if estimate and estimate.id and not with_model:
+        reads = asks and typer.confirm("Have the model read them?")
+        if not asks:
+            note("Nothing goes to a model. Add --with-model to agree to this estimate.")
+    for source in sources:
+        scope, projects = "global" if in_global else None, _folders(mapped)
+        chosen = here(transfer.ImportParams, path=str(source), scope=scope, projects=projects)
+        chosen = chosen.model_copy(update={"with_model": reads or with_model})
+        _import(chosen, asks=asks, yes=yes, dry_run=dry_run, as_json=as_json)
+    if estimate and estimate.id and reads:
+        past_reading.read(estimate.id, asks=asks, as_json=as_json)
+    elif estimate and estimate.left_out and not dry_run:
+        past_reading.offer_rules(asks=asks, as_json=as_json, only_if_any_wait=True)
+    if estimate and estimate.problem:
+        note(estimate.problem)
+
+
+def _estimate(sources: list[Path], projects: dict[str, str], as_json: bool) -> transfer.Estimate:
+    params = here(transfer.EstimateParams, paths=list(map(str, sources)), projects=projects)
+    with progress_bar("Looking through conversations", _progress):
+        estimate = call(transfer.IMPORT_ESTIMATE, params, timeout=None)
+    report(estimate, as_json, past_reading.show_estimate)
+    return estimate
+
+
+def _import(chosen: transfer.ImportParams, *, asks: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
+    def show(result: transfer.Report, verb: str, *, brief: bool = False) -> None:
+        # The estimate has accounted for the turns.
+        is_told = all(line.kind == "turn" and line.outcome != "imported" for line in result.records)
+        if not (chosen.with_model and result.formats == ["transcripts"] and is_told):
+            _show_report(result, verb, brief=brief)
+
+    if dry_run or not yes:
+        preview = _run(chosen.model_copy(update={"dry_run": True}))
+        report(preview, as_json, lambda shown: show(shown, "To import"))
+        if not preview.counts["imported"] or dry_run:
+            return
+        if not asks:
+            note("None of that was imported. Add --yes to import it." if chosen.with_model else _UNCHANGED)
+            return
+        if not typer.confirm(f"Import {chosen.path}?"):
+            return
+    report(_run(chosen), as_json, lambda shown: show(shown, "Imported", brief=not yes))
 
 
 def _offered(as_json: bool, *, goes_on: bool) -> list[Path]:
@@ -82,12 +118,13 @@ def _folders(mapped: list[str] | None) -> dict[str, str]:
     return {old: str(Path(folder).expanduser().absolute()) for old, _, folder in pairs}
 
 
-def _run(params: transfer.ImportParams) -> transfer.Report:
-    def ask() -> tuple[int, int | None]:
-        state = call(transfer.IMPORT_PROGRESS, NoParams(), autostart=False)
-        return state.done or 0, state.total
+def _progress() -> tuple[int, int | None]:
+    state = call(transfer.IMPORT_PROGRESS, NoParams(), autostart=False)
+    return state.done or 0, state.total
 
-    with progress_bar("Reading" if params.dry_run else "Importing", ask):
+
+def _run(params: transfer.ImportParams) -> transfer.Report:
+    with progress_bar("Reading" if params.dry_run else "Importing", _progress):
         return call(transfer.IMPORT, params, timeout=None)
 
 
@@ -101,7 +138,7 @@ def _show_report(result: transfer.Report, verb: str, *, brief: bool = False) -> 
     skipped = (
         []
         if brief
-        else sorted((line for line in result.records if line.outcome == "skipped"), key=lambda each: each.reason)
+        else sorted((line for line in result.records if _is_worth_listing(line)), key=lambda each: each.reason)
     )
     for reason, lines in groupby(skipped[:_ROWS_SHOWN], key=lambda line: line.reason):
         say(f"\nSkipped. {reason}", "yellow")
@@ -124,7 +161,11 @@ def _show_report(result: transfer.Report, verb: str, *, brief: bool = False) -> 
         say(f"To take it back: memd import --undo {result.id}")
 
 
+def _is_worth_listing(line: transfer.Line) -> bool:
+    return line.outcome == "skipped" and line.reason != transfer.LEFT_TO_THE_MODEL
+
+
 def _show_undone(undone: transfer.ImportUndone) -> None:
     say(f"Took back import {undone.id}: {undone.removed} records." if undone.id else "There is no import to take back.")
     if undone.archived:
-        say(f"These had changed since, and were archived instead: {', '.join(undone.archived)}")
+        say(f"These had been kept or changed since, and were archived instead: {', '.join(undone.archived)}")
