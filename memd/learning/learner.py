@@ -101,7 +101,7 @@ def proposals(turn: Turn) -> Iterator[Proposal]:
 
 def proposals_in(root: Root, name: str, turn: Turn, only_requests: bool) -> Iterator[Proposal]:
     """Those of the turn itself, and its instructions that the user also gave in another conversation."""
-    found = [each for each in proposals(turn) if each.requested or not only_requests]
+    found = [each for each in proposals(turn) if each.asked_for or not only_requests]
     yield from found
     for given in instructions(turn.prompt) if root.scope == "project" and not only_requests else ():
         is_found = any(given.text in each.memory.text or each.memory.text in given.text for each in found)
