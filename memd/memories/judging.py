@@ -6,11 +6,11 @@ from functools import partial
 from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.memories import neighbours, waiting
-from memd.memories.pure.relations import Relation, stand_apart
 from memd.models.queue import Job, may_read, providers
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
 from memd.text.model_json import as_input, read_numbered
+from memd.text.relations import Relation, stand_apart
 from memd.text.tokens import cut
 
 SYSTEM = """\

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from memd.core.memory import Memory
 from memd.core.stored import Pending, Stored
-from memd.memories.pure.relations import Relation, relate_memories, says_the_same
 from memd.recall.retrieval import corpus_of
 from memd.store.root import Root
 from memd.text import memory_text
 from memd.text.bm25 import memory_terms, query_weights
+from memd.text.relations import Relation, relate_memories, says_the_same
 from memd.text.vocabulary import prior_weight
 
 _READ = 12

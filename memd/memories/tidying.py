@@ -11,12 +11,12 @@ from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
 from memd.memories import judging, neighbours, waiting
-from memd.memories.pure.relations import relate_memories
 from memd.recall.retrieval import Query, ranked
 from memd.store.pure import lifecycle
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import renewed_at, view
+from memd.text.relations import relate_memories
 
 _PAGE = 100
 _MOST_QUESTIONS = 30

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.memories import neighbours
-from memd.memories.pure.relations import Relation
 from memd.store.counters import count_drop
 from memd.store.pure.usage import GAIN
 from memd.store.root import Root
 from memd.store.store import Store
+from memd.text.relations import Relation
 
 _QUESTIONS: dict[Relation, str] = {
     "restates": "It seems to say the same as {}.",

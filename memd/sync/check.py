@@ -8,7 +8,6 @@ from memd.api.sync import Checked, Finding
 from memd.core.errors import FormatError, NotFoundError
 from memd.core.stored import Stored
 from memd.memories import neighbours
-from memd.memories.pure.relations import relate_memories, stand_apart
 from memd.stale import staleness
 from memd.store import git
 from memd.store.folder import ARCHIVE, MEMORIES, Survey
@@ -19,6 +18,7 @@ from memd.store.store import Store
 from memd.sync import versioning
 from memd.text import secrets
 from memd.text.memory_text import fingerprint
+from memd.text.relations import relate_memories, stand_apart
 
 _KEEP_ONE = "Archive one, or name it in the other's `supersedes`."
 

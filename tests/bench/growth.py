@@ -12,13 +12,13 @@ from memd.core.errors import MemdError
 from memd.core.memory import Memory
 from memd.hosts import codex
 from memd.learning.pure import lessons, model_prompts, statements
-from memd.memories.pure import appraisal, relations, restatement
+from memd.memories.pure import appraisal
 from memd.metrics.pure import baseline_file as baseline
 from memd.skills.pure import skill_file
 from memd.stale.pure import references
 from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
-from memd.text import frames, prompts, queries, secrets, shell, terms, triggers
+from memd.text import frames, prompts, queries, relations, restatement, secrets, shell, terms, triggers
 from memd.transfer.pure import rules
 
 UNITS = [

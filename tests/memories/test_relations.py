@@ -3,7 +3,7 @@ import random
 import pytest
 
 from memd.core.memory import Memory
-from memd.memories.pure.relations import relate, relate_memories
+from memd.text.relations import relate, relate_memories
 
 RESTATED = [
     ("Never force-push to a shared branch.", "Please don't force-push to a shared branch"),

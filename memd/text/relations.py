@@ -9,8 +9,8 @@ from itertools import takewhile
 from typing import Literal
 
 from memd.core.memory import Memory
-from memd.memories.pure.claims import Claim, Sentence, Word, read
-from memd.memories.pure.restatement import restates
+from memd.text.claims import Claim, Sentence, Word, read
+from memd.text.restatement import restates
 from memd.text.terms import is_cjk
 
 Relation = Literal["restates", "conflicts", "distinct"]

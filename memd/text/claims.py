@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from memd.memories.pure import claim_wording as wording
+from memd.text import claim_wording as wording
 from memd.text.stems import stem
 from memd.text.terms import is_cjk
 

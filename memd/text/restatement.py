@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache, partial
 
-from memd.memories.pure.claims import split_clauses
+from memd.text.claims import split_clauses
 from memd.text.terms import CJK, terms
 
 _TOKEN = re.compile(rf"`[^`]+`|[{CJK}]|[^\s{CJK}]+")
