@@ -70,7 +70,18 @@ class RecallParams(Query):
 
 
 Verdict = Literal[
-    "passed", "below_gate", "far_below_best", "dormant", "expired", "other_branch", "already_shown", "no_room"
+    "passed",
+    "below_gate",
+    "far_below_best",
+    "dormant",
+    "expired",
+    "other_branch",
+    "already_shown",
+    "no_room",
+    "overridden",
+    "poor_fit",
+    "reminded",
+    "loaded_by_host",
 ]
 
 
@@ -88,6 +99,8 @@ class Candidate(Result):
     """Both together; 1 is the default gate."""
     weights: dict[str, float]
     verdict: Verdict
+    trigger: str = ""
+    """For an action, the command or glob of the memory's that matched."""
 
 
 class Recalled(Result):

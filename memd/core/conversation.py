@@ -10,10 +10,12 @@ class Conversation(BaseModel):
     """The start block, kept so that it stays the same to the byte."""
     in_block: dict[str, str] = Field(default_factory=dict)
     """The memories in the start block: key to a digest of the wording."""
-    pinned_at_start: dict[str, str] = Field(default_factory=dict)
-    """The P0 memories at that time, also those that did not fit."""
-    pinned: dict[str, str] = Field(default_factory=dict)
-    """The P0 memories as the agent has last heard of them."""
+    at_start: dict[str, str] = Field(default_factory=dict)
+    """Those, and the pinned memories that did not fit."""
+    heard: dict[str, str] = Field(default_factory=dict)
+    """Those and later pinned ones, as the agent has last heard of them."""
+    matched: list[str] = Field(default_factory=list)
+    """The memories in the block that have passed the threshold, and so count as used."""
     shown: dict[str, str] = Field(default_factory=dict)
     """What was injected since the last compaction."""
     shown_in_turn: dict[str, int] = Field(default_factory=dict)
@@ -34,9 +36,11 @@ class Conversation(BaseModel):
         return frozenset(self.in_block | self.shown)
 
     def forget(self, memory_id: str, title: str) -> None:
-        if self.block and (memory_id in self.block or title in self.block):
+        is_given = any(key.partition("/")[2] == memory_id for key in self.in_block)
+        if self.block and (is_given or title in self.block):
             self.block = None
+        self.matched = [key for key in self.matched if key.partition("/")[2] != memory_id]
         self.numbered = ["/" if key.partition("/")[2] == memory_id else key for key in self.numbered]
-        for keyed in (self.in_block, self.pinned_at_start, self.pinned, self.shown, self.shown_in_turn):
+        for keyed in (self.in_block, self.at_start, self.heard, self.shown, self.shown_in_turn):
             for key in [key for key in keyed if key.partition("/")[2] == memory_id]:
                 del keyed[key]

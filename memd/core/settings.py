@@ -15,7 +15,7 @@ class RecallSettings(Section):
     limit: int = Field(5, ge=1, le=100)
     """The most memories in one recall."""
     budget: int = Field(600, ge=50, le=100_000)
-    """The most tokens in one recall, frame included."""
+    """The most tokens in one recall, frame included. All the actions of one turn share as many again."""
     memory_budget: int = Field(200, ge=20, le=100_000)
     """The most tokens for one memory. A longer one is cut at a sentence."""
     min_score: float = Field(0.5, ge=0, le=1)
@@ -33,8 +33,8 @@ class StartSettings(Section):
     """Tokens in the start block for what memd is and how to use its tools. 0 leaves it out."""
     pinned: int = Field(400, ge=0)
     """Tokens for P0 memories and global preferences. 0 leaves them out."""
-    index: int = Field(150, ge=0)
-    """Tokens for the titles of the other memories, or their count when the titles do not fit. 0 leaves it out."""
+    index: int = Field(2000, ge=0)
+    """Tokens for the other memories: their text while it fits, then their titles. 0 leaves them out."""
 
 
 class ToolSettings(Section):

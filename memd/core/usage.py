@@ -47,6 +47,8 @@ class Usage:
     ignored: int = 0
     """How often they said it again though the agent had it."""
     last_repeated_in: str = ""
+    stated: bool = False
+    """The user said it, whoever saved it."""
     pinned: bool = False
     """Cues did not bring it up, so for this person it is in every conversation."""
     evidence: tuple[str, ...] = ()

@@ -89,9 +89,11 @@ class _Reader:
         for _, learning in self._each(folder, "learning.json", dict[str, Any]):
             for reason, count in learning.get("dropped", {}).items():
                 counters.drops(state).put(reason, count)
-        for path, conversation in self._each(folder, "conversations/*.json", Conversation):
-            changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-            Records(state, "conversation", Conversation).put(path.stem, conversation, changed)
+        for path, values in self._each(folder, "conversations/*.json", dict[str, Any]):
+            values |= {"at_start": values.get("pinned_at_start", {}), "heard": values.get("pinned", {})}
+            with self._reading(path):
+                changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+                Records(state, "conversation", Conversation).put(path.stem, Conversation(**values), changed)
         for root in sorted(folder.glob("roots/*/")):
             self._root(root, root.name)
         for path in sorted(folder.glob("imports/*.jsonl")):

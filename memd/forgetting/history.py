@@ -6,6 +6,7 @@ from memd.api.fields import ById
 from memd.api.upkeep import History, HistoryEvent, JournalEvent, JournalPage, JournalParams
 from memd.memories import vanished
 from memd.memories.manage import held
+from memd.recall.start_block import rules_with_room
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import time_to_live, view
@@ -20,6 +21,8 @@ def why(store: Store, params: ById) -> History:
             return History(memory=memory, events=events, protected=None, dormant_in=None, archived_in=None)
     with held(store, params) as (root, stored):
         memory, protected = view(root, stored), root.protection(stored)
+        if not protected and memory.id in rules_with_room(store, root):
+            protected = "you stated it, and the start block has room for it"
         fades = store.settings().forgetting.enabled and not protected and memory.state in ("active", "dormant")
         term = time_to_live(root, stored)
         return History(

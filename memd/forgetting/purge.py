@@ -14,6 +14,7 @@ from memd.memories.manage import held, release
 from memd.stale.mentions import mentions_of
 from memd.store.captures import Captures
 from memd.store.in_git import is_in_git
+from memd.store.log import Log
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.turn_index import discard_turn_index
@@ -103,6 +104,11 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
     def scrubbed(text: str) -> str:
         return reduce(lambda left, quotation: left.replace(quotation, "[purged]"), quotations, text)
 
+    def scrubbed_entry(text: str) -> str:
+        """A command that the memory may name, or a prompt that was cut short, perhaps within a quotation."""
+        is_cut_within = "…" in text and any(each[:_TELLING_CHARS] in text for each in quotations)
+        return "[purged]" if is_cut_within or f"`{text}`" in memory.text else scrubbed(text)
+
     def without_it(turn: Turn) -> Turn:
         incidents = tuple(each for each in turn.incidents if not _taught(each, memory))
         return replace(turn, prompt=scrubbed(turn.prompt), answer=scrubbed(turn.answer), incidents=incidents)
@@ -111,6 +117,7 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
     for root_id in store.roots.ids() if root.scope == "global" else [root.location.id]:
         captures = Captures(store.state, root_id)
         captures.rewrite(without_it)
+        Log(store.state, root_id).erase(memory.id, scrubbed_entry)
         for name in captures.names():
             if any(found.id == memory.id for found in captures.progress(name).value.yields):
                 with captures.progress(name).changing() as progress:

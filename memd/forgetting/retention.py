@@ -11,6 +11,7 @@ from memd.store.captures import Captures
 from memd.store.database import files_of
 from memd.store.files import remove_leftovers
 from memd.store.journal import expire_events
+from memd.store.log import Log
 from memd.store.records import Records
 from memd.store.registry import Registration
 from memd.store.store import Store
@@ -29,6 +30,7 @@ def expire(store: Store) -> None:
         if Captures(store.state, root_id).expire(before):
             discard_turn_index(store.home.turn_index(root_id))
         Captures(store.state, root_id).sent.expire(min(before, now - _SENT_KEPT))
+        Log(store.state, root_id).expire(before)
         tasks.expire(store.state, root_id, now)
         Records(store.state, "vanished", Vanished, root_id).expire(now - vanished.KEPT)
     for project in store.roots.registry.all().values():
@@ -36,6 +38,7 @@ def expire(store: Store) -> None:
     expire_events(store.state, now - timedelta(days=settings.forgetting.journal_days))
     counters.spend(store.state).expire(now - _SPEND_KEPT)
     store.conversations.stored.expire(before)
+    store.state.empty_log()
     store.state.copies.expire(before)
     remove_leftovers(store.home.state)
 

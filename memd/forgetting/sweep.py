@@ -10,12 +10,13 @@ from memd.core.stored import Pending, Stored
 from memd.core.usage import UsageEvent
 from memd.forgetting import purge
 from memd.memories import sharing, waiting
+from memd.recall.start_block import rules_with_room
 from memd.stale import staleness
 from memd.store.pure import lifecycle
 from memd.store.root import Root
 from memd.store.selection import Selection
 from memd.store.store import Store
-from memd.store.views import priority_of, renewed_at, state_of, time_to_live
+from memd.store.views import is_users_rule, priority_of, renewed_at, state_of, time_to_live
 
 _BATCH = 200
 _MOST_OFFERS = 10
@@ -49,7 +50,9 @@ def _sweep_root(store: Store, root: Root, after_days: int, *, dry_run: bool) -> 
     if not rules.enabled:
         return Swept(dormant=[], archived=[], deleted=[])
     tracked = root.tracked_files()
-    due, revisions = _due(store, root, tracked, after_days)
+    has_rules = any(is_users_rule(root, stored) for stored in unprotected(root, tracked))
+    kept = rules_with_room(store, root) if has_rules else set()
+    due, revisions = _due(store, root, tracked, kept, after_days)
     if dry_run:
         return due
     done: dict[str, list[str]] = {}
@@ -67,6 +70,11 @@ def _sweep_root(store: Store, root: Root, after_days: int, *, dry_run: bool) -> 
             purge.scrub(store, [stored.memory for stored in batch if step == "deleted"])
     if rules.delete_archived_days:
         _date_the_archived(root, tracked, now)
+    # So that one which is crowded out later has its whole time still to go.
+    overdue = (stored for stored in filter(None, map(root.find, kept)) if time_to_live(root, stored).dormant_in <= 1)
+    root.journal.append(
+        [UsageEvent(now, "kept", each.memory.id) for each in overdue if not root.protection(each, tracked)]
+    )
     _wake_the_protected(root, tracked, now)
     _offer_archiving(root, now)
     sharing.offer(store, root)
@@ -76,7 +84,9 @@ def _sweep_root(store: Store, root: Root, after_days: int, *, dry_run: bool) -> 
     return Swept(**done)
 
 
-def _due(store: Store, root: Root, tracked: Set[str], after_days: int) -> tuple[Swept, dict[str, object]]:
+def _due(
+    store: Store, root: Root, tracked: Set[str], kept: Set[str], after_days: int
+) -> tuple[Swept, dict[str, object]]:
     rules, then = store.settings().forgetting, store.settled_now() + timedelta(days=after_days)
     due, revisions, staying = Swept(dormant=[], archived=[], deleted=[]), dict[str, object](), []
     for stored in unprotected(root, tracked):
@@ -94,6 +104,8 @@ def _due(store: Store, root: Root, tracked: Set[str], after_days: int) -> tuple[
                 if memory.expires and memory.expires <= then
                 else time_to_live(root, stored).after(after_days)
             )
+            if memory.id in kept and not (memory.expires and memory.expires <= then):
+                continue
             if fate == "archived":
                 due.archived.append(memory.id)
             elif state == "active" and fate == "dormant":

@@ -13,6 +13,7 @@ from memd.core.sentences import shorten
 from memd.core.settings import Settings
 from memd.core.stored import Stored
 from memd.core.turns import Turn
+from memd.core.usage import UsageEvent
 from memd.learning.pure.incidents import lesson_by_rule
 from memd.learning.pure.rewording import is_reworded_in, is_said_again
 from memd.learning.pure.statements import Statement, instructions, statements
@@ -167,7 +168,8 @@ def offer(store: Store, root: Root, progress: Progress, proposal: Proposal, mome
     with store.roots.borrow(location) as target:
         if not proposal.requested and len(progress.yields) >= _MOST_IN_A_CONVERSATION:
             return count_drop(store.state, "conversation_cap")
-        if any(_says_it(target.find(name), draft, prompt) for name, prompt in same_turn):
+        if saved := [name for name, prompt in same_turn if _says_it(target.find(name), draft, prompt)]:
+            target.journal.note([UsageEvent(store.clock.now(), "stated", saved[0], progress.session)])
             return count_drop(store.state, "saved_by_agent")
         # Asking for it outright, later, is a change of mind.
         if (wait or not proposal.asked_for) and was_rejected(target, draft):

@@ -22,6 +22,7 @@ from memd.store.captures import Backlog, Captures, conversations_at
 from memd.store.counters import count_drop
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
+from memd.store.views import is_users_rule
 from memd.text.model_json import as_input, read_items
 from memd.text.prompts import chat_command, is_acknowledgement
 
@@ -181,6 +182,8 @@ def _restated(store: Store, holder: Root, progress: Progress, finding: Finding, 
     evidence = learner.evidence_of(finding.memory)
     if (stored := holder.find(known.id)) and not stored.retired:
         note_repeat(store, holder, stored, finding.memory, moment)
+        if finding.sure and not is_users_rule(holder, stored):
+            holder.journal.append([UsageEvent(store.clock.now(), "stated", known.id, moment.session)])
         if finding.memory.cues and not holder.journal.with_cues(stored.memory).cues:
             add_cues(store, holder, known.id, finding.memory)
         if all(each.id != known.id for each in progress.yields):

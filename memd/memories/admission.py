@@ -27,6 +27,7 @@ from memd.store.views import view
 from memd.text import memory_text
 from memd.text.private_text import without_private
 from memd.text.prompts import own_words
+from memd.text.relative_dates import anchored
 
 WriteOutcome = Literal["created", "reinforced", "superseded", "queued"]
 
@@ -118,6 +119,8 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
         shared = writer.shared and root.folder.in_repository
         root.parts.locate(root.parts.prefix(shared=shared))[0].check()
         draft = replace(draft, created=draft.created or now, supersedes=_replaced(root, draft))
+        if draft.created and draft.source != "imported":
+            draft = replace(draft, text=anchored(draft.text, draft.created.astimezone().date()))
         if not draft.id:
             draft = replace(draft, id=memory_text.readable_id(draft.shown_title, memory_text.random_suffix()))
         near = neighbours.nearest(root, draft)

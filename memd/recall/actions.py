@@ -5,39 +5,70 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memd.api.events import EventParams
+from memd.api.memories import Verdict
+from memd.recall.focus import fits
 from memd.recall.injection import RecallContext, key_of
 from memd.recall.prompts import GatedHits, with_conflicts
 from memd.recall.pure import ranking
 from memd.recall.retrieval import Hit, Query, current_version, ranked
 from memd.store.views import state_of
+from memd.text.memory_text import is_constraint
 from memd.text.queries import failure_query
 from memd.text.shell import LOOKING, simple_commands
-from memd.text.triggers import Action, specificity
+from memd.text.triggers import Action, Trigger, best_trigger
 
 _MOST_NAMING = 200
 _FAILURE_CANDIDATES = 10
 # Output is full of the project's words whatever went wrong, so it must match better than a prompt.
 _FAILURE_MIN_SCORE = 0.54
 _MOST_ARGUMENTS = 50
+# What a literal segment more is worth, beside the fit.
+_SPECIFIC = 0.4
 
 
-def for_action(context: RecallContext, params: EventParams) -> GatedHits:
+def for_action(context: RecallContext, params: EventParams, requests: Sequence[str]) -> GatedHits:
+    """`requests` are the conversation's latest prompts."""
     commands = simple_commands(params.command or "")
     acting = [command for command in commands if command[0] not in LOOKING]
     arguments = [word for command in acting for word in command[1:] if _may_be_path(word)][:_MOST_ARGUMENTS]
-    paths = [_relative(context, path) for path in filter(None, [params.path, *arguments])]
-    hits = _naming(context, Action(commands, paths))
+    paths = [relative_path(context, path) for path in filter(None, [params.path, *arguments])]
+    named = _naming(context, Action(commands, paths))
+    hits = [hit for hit, trigger in named if trigger.is_command]
     if params.exit_code and params.output and (acting or not commands):
         hits = _describing(context, params.output) + hits
-    unique = list({key_of(hit): hit for hit in hits}.values())
-    return with_conflicts(context, GatedHits(unique, ["passed"] * len(unique)))
+    gated = {key_of(hit): (hit, True) for hit in hits}
+    for hit, passes in _by_fit(context, [each for each in named if key_of(each[0]) not in gated], requests):
+        gated[key_of(hit)] = (hit, passes)
+    verdicts: list[Verdict] = ["passed" if passes else "poor_fit" for _, passes in gated.values()]
+    triggers = {key_of(hit): trigger for hit, trigger in named}
+    return with_conflicts(context, GatedHits([hit for hit, _ in gated.values()], verdicts, triggers=triggers))
+
+
+def reminders(gated: GatedHits, *, is_reading: bool) -> list[Hit]:
+    """The constraints that an action names. To read a file breaks none."""
+    named = [hit for hit in gated.passed() if key_of(hit) in gated.triggers and not is_reading]
+    return [hit for hit in named if is_constraint(hit.stored.memory)]
+
+
+def _by_fit(
+    context: RecallContext, named: Sequence[tuple[Hit, Trigger]], requests: Sequence[str]
+) -> list[tuple[Hit, bool]]:
+    if not named or not requests:
+        return [(hit, True) for hit, _ in named]
+    scored = zip(named, fits(context.roots, requests, [hit for hit, _ in named]), strict=True)
+    ordered = sorted(scored, key=lambda each: -(each[1] + _SPECIFIC * min(each[0][1].specificity, 2)))
+    worth = ranking.paths_worth_a_note([(trigger.specificity, fit) for (_, trigger), fit in ordered])
+    return [
+        (hit, passes or hit.stored.memory.kind == "constraint")
+        for ((hit, _), _), passes in zip(ordered, worth, strict=True)
+    ]
 
 
 def _may_be_path(word: str) -> bool:
     return ("/" in word or "." in word) and not word.startswith("-") and "://" not in word and len(word.split()) == 1
 
 
-def _relative(context: RecallContext, path: str) -> str:
+def relative_path(context: RecallContext, path: str) -> str:
     """Relative to the checkout, so that the folders above it match nothing."""
     whole = Path(os.path.normpath(Path(context.cwd or "/", path.replace("\0", ""))))
     for top in context.checkouts:
@@ -46,22 +77,18 @@ def _relative(context: RecallContext, path: str) -> str:
     return whole.as_posix()
 
 
-def _naming(context: RecallContext, action: Action) -> list[Hit]:
+def _naming(context: RecallContext, action: Action) -> list[tuple[Hit, Trigger]]:
     """The most specific first: `git push --force` before `git`."""
     inside = Action(action.commands, [path for path in action.paths if not path.startswith("/")])
-    scored: list[tuple[int, Hit]] = []
+    named = []
     for root in context.roots:
         own = inside if root.scope == "project" else action
         for stored in root.index.triggered(own.keys(), _MOST_NAMING):
-            if (words := specificity(root.journal.with_cues(stored.memory), own)) and (
-                current := current_version(root, stored)
-            ):
-                scored.append((words, Hit(root, current)))
-    return [
-        hit
-        for _, hit in sorted(scored, key=lambda pair: -pair[0])
-        if context.suits(hit.stored.memory) and state_of(hit.root, hit.stored) != "archived"
-    ]
+            trigger = best_trigger(root.journal.with_cues(stored.memory), own)
+            current = current_version(root, stored) if trigger else None
+            if trigger and current and context.holds_here(current.memory) and state_of(root, current) != "archived":
+                named.append((Hit(root, current), trigger))
+    return sorted(named, key=lambda each: each[1][:2], reverse=True)
 
 
 def _describing(context: RecallContext, output: str) -> list[Hit]:

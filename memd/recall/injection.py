@@ -2,27 +2,31 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from memd.core import limits
 from memd.core.memory import Detail, Memory
 from memd.core.usage import UsageEvent
 from memd.hosts.table import loaded_file
 from memd.recall.pure.packing import Pack, pack, reserved_first
-from memd.recall.retrieval import Hit
+from memd.recall.retrieval import Hit, Query, ranked
 from memd.store.root import Root
 from memd.store.store import Store
-from memd.store.views import conflicts_of
+from memd.store.views import conflicts_of, is_users_rule, state_of
 from memd.text import frames
+from memd.text.frames import Note
+from memd.text.memory_text import is_constraint
+from memd.text.relations import relate
+from memd.text.relative_dates import is_unanchored
 from memd.text.secrets import mask
 from memd.text.tokens import cut
 
 # What the frame and an entry's label take from a small budget.
-_FRAME_TOKENS = 60
+_FRAME_TOKENS = 70
+_NEIGHBOURS = 3
 
 
 @dataclass
@@ -56,9 +60,23 @@ class RecallContext:
     def has_expired(self, memory: Memory) -> bool:
         return memory.expires is not None and self.now >= memory.expires
 
+    def holds_here(self, memory: Memory) -> bool:
+        return (not memory.branch or memory.branch == self.branch) and not self.has_expired(memory)
+
     def suits(self, memory: Memory) -> bool:
-        on_branch = not memory.branch or memory.branch == self.branch
-        return on_branch and not self.has_expired(memory) and not self.is_loaded_by_host(memory)
+        return self.holds_here(memory) and not self.is_loaded_by_host(memory)
+
+    def overriding(self, hit: Hit) -> Hit | None:
+        """The project's rule that contradicts this global one."""
+        projects = [root for root in self.roots if root.scope == "project" and root.index.totals()[0]]
+        text = hit.stored.memory.text
+        for near in (
+            ranked(self.store, projects, Query([text], _NEIGHBOURS)) if projects and hit.root.scope == "global" else ()
+        ):
+            stands = state_of(near.root, near.stored) == "active" and near.root.is_trusted(near.stored)
+            if stands and self.holds_here(near.stored.memory) and relate(text, near.stored.memory.text) == "conflicts":
+                return replace(near, score=hit.score)
+        return None
 
     def is_loaded_by_host(self, memory: Memory) -> bool:
         """An imported rule whose file the host reads by itself, for as long as that file is there."""
@@ -81,31 +99,35 @@ def digests(hits: Sequence[Hit]) -> dict[str, str]:
     return {key_of(hit): digest_of(hit) for hit in hits}
 
 
-def entry_of(hit: Hit, tokens: int, detail: Detail = "full", *labels: str) -> str:
-    memory = hit.stored.memory
-    doubts = [f"may conflict with {name}" for name in conflicts_of(hit.root, memory.id)]
-    if stale := hit.root.journal.usage(memory.id).stale:
+def note_of(hit: Hit, tokens: int, detail: Detail = "full", *labels: str, brief: bool = False) -> Note:
+    """A `brief` one has no id unless it was cut, and names its scope only if that is global."""
+    root, memory = hit.root, hit.stored.memory
+    text = cut(whole := frames.wording(memory, detail), tokens)
+    dated = memory.updated or memory.created
+    # A file's own time may only be that of the checkout, so it is the last resort.
+    if is_unanchored(memory.text) or (dated and memory.kind in ("fact", "decision") and not is_constraint(memory)):
+        labels = (*labels, f"as of {hit.stored.changed.astimezone().date()}")
+    doubts = [f"may conflict with {name}" for name in conflicts_of(root, memory.id)]
+    if stale := root.journal.usage(memory.id).stale:
         doubts.append(f"may be out of date: {stale}")
-    return frames.entry(memory.id, [*labels, hit.root.scope, *doubts], cut(frames.wording(memory, detail), tokens))
+    if brief and text == whole and not doubts:
+        marks = ", ".join([*labels, *(["global"] if root.scope == "global" else [])])
+        line = frames.inert(f"- {text} [{marks}]" if marks else f"- {text}")
+    else:
+        line = frames.entry(memory.id, [*labels, root.scope, *doubts], text)
+    return Note(line, is_users_rule(root, hit.stored))
 
 
 def fit(
-    store: Store,
-    hits: Sequence[Hit],
-    frame: Callable[[list[str], int], str],
-    limit: int,
-    budget: int,
-    *,
-    detail: Detail = "full",
-    room: int = limits.INJECTION_BYTES,
+    store: Store, hits: Sequence[Hit], heading: str, limit: int, budget: int, detail: Detail, room: int
 ) -> tuple[list[Hit], Pack]:
     settings = store.settings().recall
     # A token is at most four bytes.
     each = max(10, min(settings.memory_budget, min(budget, room // 4) - _FRAME_TOKENS))
-    entries = [entry_of(hit, each, detail) for hit in hits]
+    notes = [note_of(hit, each, detail) for hit in hits]
     shares = {"global": settings.reserve_global, "project": settings.reserve_project}
-    order = reserved_first(entries, [hit.root.scope for hit in hits], shares, limit, budget)
-    packed = pack([entries[at] for at in order], frame, limit, budget, room)
+    order = reserved_first([note.line for note in notes], [hit.root.scope for hit in hits], shares, limit, budget)
+    packed = pack([notes[at] for at in order], partial(frames.notes_frame, heading), limit, budget, room)
     return [hits[order[position]] for position in packed.chosen], packed
 
 

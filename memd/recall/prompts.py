@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from memd.api.memories import Candidate, Found, Recalled, RecallParams, SearchParams, Verdict
 from memd.core import limits
 from memd.core.conversation import Conversation
+from memd.recall.focus import by_best_cue
 from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_prompt, record_use
 from memd.recall.personal_cues import note_request
 from memd.recall.pure import ranking
@@ -21,6 +22,7 @@ from memd.text.private_text import without_private
 from memd.text.prompts import is_acknowledgement, own_words
 from memd.text.queries import prompt_parts
 from memd.text.tokens import count_tokens
+from memd.text.triggers import Trigger
 
 # More are loaded than are wanted: their standing reorders them, and some are expired or for another branch.
 _SPARE_CANDIDATES = 15
@@ -34,9 +36,22 @@ class GatedHits:
     hits: list[Hit] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     semantic: bool = False
+    triggers: dict[str, Trigger] = field(default_factory=dict)
+    """By key, what of an action named each."""
 
     def passed(self) -> list[Hit]:
         return [hit for hit, verdict in zip(self.hits, self.verdicts, strict=True) if verdict == "passed"]
+
+    def is_by_command(self, hit: Hit) -> bool:
+        return key_of(hit) in self.triggers and self.triggers[key_of(hit)].is_command
+
+    def add_after(self, hit: Hit, other: Hit) -> None:
+        known = [key_of(each) for each in self.hits]
+        if key_of(other) not in map(key_of, self.passed()):
+            if key_of(other) in known:
+                del self.hits[at := known.index(key_of(other))], self.verdicts[at]
+            self.hits.insert(at := self.hits.index(hit) + 1, other)
+            self.verdicts.insert(at, "passed")
 
 
 def search(store: Store, semantic: Semantic, params: SearchParams) -> Found:
@@ -81,21 +96,22 @@ def query_for(store: Store, prompt: str, limit: int | None = None) -> Query | No
 def relevant(context: RecallContext, query: Query | None) -> GatedHits:
     if not query:
         return GatedHits()
-    hits = ranked(context.store, context.roots, query)
+    hits = by_best_cue(context.roots, query.parts[0], ranked(context.store, context.roots, query))
     return with_conflicts(context, GatedHits(hits, judge(context, hits), query.cosines is not None))
 
 
 def with_conflicts(context: RecallContext, gated: GatedHits) -> GatedHits:
-    """One side of an open conflict is never shown without the other."""
+    """One side of an open conflict is never shown without the other, and a project's rule stands for a global one."""
+    for hit in gated.passed():
+        if overriding := context.overriding(hit):
+            gated.verdicts[gated.hits.index(hit)] = "overridden"
+            if context.suits(overriding.stored.memory):
+                gated.add_after(hit, overriding)
     for hit in gated.passed():
         for name in conflicts_of(hit.root, hit.stored.memory.id):
             other = replace(hit, stored=hit.root.index.named(name)[0])
-            known = [key_of(each) for each in gated.hits]
-            if context.suits(other.stored.memory) and key_of(other) not in map(key_of, gated.passed()):
-                if key_of(other) in known:
-                    del gated.hits[at := known.index(key_of(other))], gated.verdicts[at]
-                gated.hits.insert(at := gated.hits.index(hit) + 1, other)
-                gated.verdicts.insert(at, "passed")
+            if context.suits(other.stored.memory):
+                gated.add_after(hit, other)
     return gated
 
 
@@ -132,20 +148,21 @@ def deliver(
     settings = store.settings().recall
     seen = conversation.in_block | conversation.shown if conversation else {}
     unseen = [hit for hit in gated.passed() if key_of(hit) not in seen or seen[key_of(hit)] != digest_of(hit)]
-    limit, budget = params.limit or settings.limit, settings.budget if params.budget is None else params.budget
-
-    def frame(entries: list[str], omitted: int) -> str:
-        return frames.recall_frame(entries, omitted, heading)
-
-    shown, packed = fit(store, unseen, frame, limit, budget, detail=params.detail, room=room)
+    limit = settings.limit if params.limit is None else params.limit
+    budget = settings.budget if params.budget is None else params.budget
+    shown, packed = fit(store, unseen, heading, limit, budget, params.detail, room)
     if conversation:
         conversation.shown |= digests(shown)
         record_use(store, shown, "shown", conversation.session)
+        unused = conversation.in_block.keys() - {*conversation.matched, *map(key_of, shown)}
+        matched = [hit for hit in gated.passed() if key_of(hit) in unused]
+        conversation.matched += map(key_of, matched)
+        record_use(store, matched, "matched", conversation.session)
     candidates = []
     for hit, verdict in zip(gated.hits, gated.verdicts, strict=True) if params.explain else ():
         if verdict == "passed" and hit not in shown:
             verdict = "no_room" if hit in unseen else "already_shown"
-        candidates.append(_candidate(hit, verdict))
+        candidates.append(_candidate(hit, verdict, gated.triggers.get(key_of(hit))))
     return Recalled(
         memories=[view(hit.root, hit.stored, params.detail, hit.score.value) for hit in shown],
         context=packed.text,
@@ -168,7 +185,7 @@ def embedded(store: Store, semantic: Semantic, roots: Sequence[Root], query: Que
     return semantic.embed_query(query.parts)
 
 
-def _candidate(hit: Hit, verdict: Verdict) -> Candidate:
+def _candidate(hit: Hit, verdict: Verdict, trigger: Trigger | None) -> Candidate:
     score = hit.score
     return Candidate(
         id=hit.stored.memory.id,
@@ -180,4 +197,5 @@ def _candidate(hit: Hit, verdict: Verdict) -> Candidate:
         match=round(score.match, 4),
         weights={name: round(weight, 4) for name, weight in score.weights.items()},
         verdict=verdict,
+        trigger=trigger.text if trigger else "",
     )

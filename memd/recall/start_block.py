@@ -1,109 +1,172 @@
 """The start block of a conversation, and the news that keeps it true without changing it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memd.core import limits
 from memd.core.conversation import Conversation
-from memd.recall.injection import RecallContext, digest_of, digests, entry_of, fit, key_of, record_use
+from memd.recall.injection import RecallContext, digest_of, digests, key_of, note_of
 from memd.recall.pure import start_text
 from memd.recall.pure.packing import pack
 from memd.recall.retrieval import Hit
+from memd.store.root import Root
 from memd.store.selection import Selection
-from memd.store.views import state_of
+from memd.store.store import Store
+from memd.store.views import is_users_rule, state_of
+from memd.text.frames import Note
 from memd.text.tokens import count_tokens
 
-_MOST_PINNED = 200
+# For each reason to be in the block, so that its time does not grow with the store.
+_MOST_CANDIDATES = 100
 _MOST_TITLES = 100
+# For the frame, the headings, the count of the rest, and the line about the latest work.
+_SPARE_BYTES = 700
+_TITLES_FRAME_TOKENS = 25
 
 
 def open_conversation(context: RecallContext, conversation: Conversation, tools: Sequence[str]) -> list[Hit]:
     """Write the conversation's start block, unless it has one. Returns the memories in it."""
     if conversation.block is not None:
-        standing = _pinned(context) + _preferences(context)
-        return [hit for hit in standing if key_of(hit) in conversation.in_block]
-    store, settings = context.store, context.store.settings()
+        return _live(context, conversation.in_block)
+    settings = context.store.settings()
     sentences = start_text.protocol(tools, propose_saves=settings.tools.propose_saves)
-    parts = [pack(sentences, lambda chosen, _: " ".join(chosen), len(sentences), settings.start.protocol).text]
-
-    def room() -> int:
-        return limits.INJECTION_BYTES - len(start_text.start_frame([*parts, ""]).encode())
-
+    protocol = pack(sentences, lambda chosen, _: " ".join(chosen), len(sentences), settings.start.protocol).text
     pinned = _pinned(context)
-    standing = pinned + _preferences(context)
-    shown, packed = fit(store, standing, start_text.standing_notes, len(standing), settings.start.pinned, room=room())
-    parts.append(packed.text)
-    parts.append(_index(context, shown, min(settings.start.index, room() // 4)))
-    conversation.block = start_text.start_frame([part for part in parts if part])
-    conversation.in_block = digests(shown)
-    conversation.pinned_at_start = digests(pinned)
-    conversation.pinned = digests(pinned)
-    record_use(store, shown, "shown", conversation.session)
-    return shown
+    given, titles = _choose(context, pinned, len(protocol.encode()))
+    conversation.block = start_text.start_frame(
+        [part for part in (protocol, start_text.notes_part([note for _, note in given]), titles) if part]
+    )
+    hits = [hit for hit, _ in given]
+    conversation.in_block = digests(hits)
+    conversation.at_start = digests([*pinned, *hits])
+    conversation.heard = dict(conversation.at_start)
+    return hits
+
+
+def rules_with_room(store: Store, root: Root) -> set[str]:
+    """The user's rules that the block holds. An agent that obeys one leaves no trace, so these never fade."""
+    context = RecallContext(store, [root], str(root.location.project) if root.location.project else None)
+    given, _ = _choose(context, _pinned(context), 4 * store.settings().start.protocol)
+    return {
+        hit.stored.memory.id
+        for hit, _ in given
+        if is_users_rule(root, hit.stored) and hit.stored.memory.priority != "P2"
+    }
 
 
 def news(context: RecallContext, conversation: Conversation, room: int) -> tuple[list[Hit], str]:
-    """What the agent has yet to hear about the standing notes: all of them, if it missed the start block."""
-    store, settings = context.store, context.store.settings()
-    if not settings.start.pinned:
+    """What has been pinned since the block was written, and what in it has changed or gone."""
+    settings = context.store.settings()
+    if not settings.start.pinned and not conversation.heard:
         return [], ""
-    pinned = _pinned(context)
-    changed = [hit for hit in pinned if conversation.pinned.get(key_of(hit)) != digest_of(hit)]
-    current = {key_of(hit) for hit in pinned}
+    pinned = _pinned(context) if settings.start.pinned else []
+    missed = _preferences(context) if conversation.block is None and conversation.host and settings.start.pinned else []
+    current = {key_of(hit): hit for hit in (*pinned, *missed, *_live(context, conversation.heard))}
+    changed = [hit for key, hit in current.items() if conversation.heard.get(key) != digest_of(hit)]
     # A root that is out of sight, as after a change of folder, or still being read, has withdrawn nothing.
-    complete = {root.location.id for root in context.roots if not root.indexer.progress}
-    gone = [key for key in conversation.pinned if key not in current and key.partition("/")[0] in complete]
-    missed = _preferences(context) if conversation.block is None and conversation.host else []
-    changed += [hit for hit in missed if key_of(hit) not in conversation.shown]
+    complete = {root.location.id: root for root in context.roots if not root.indexer.progress}
+    gone = [key for key in conversation.heard if key not in current and key.partition("/")[0] in complete]
 
     each = min(settings.recall.memory_budget, max(20, min(settings.start.pinned, room // 4) // 2))
-    entries = [
-        entry_of(hit, each, "full", "changed" if key_of(hit) in conversation.pinned else "new") for hit in changed
-    ]
-    entries += [start_text.withdrawal(key.partition("/")[2]) for key in gone]
-    packed = pack(entries, start_text.news_frame, len(entries), max(settings.start.pinned, each + 80), room)
+    notes = [note_of(hit, each, "full", "changed" if key_of(hit) in conversation.heard else "new") for hit in changed]
+    notes += [start_text.withdrawal(_title(complete[key.partition("/")[0]], key.partition("/")[2])) for key in gone]
+    packed = pack(notes, start_text.news_frame, len(notes), max(settings.start.pinned, each + 100), room)
     shown = [changed[position] for position in packed.chosen if position < len(changed)]
     for position in packed.chosen[len(shown) :]:
-        del conversation.pinned[gone[position - len(changed)]]
-    conversation.pinned |= digests([hit for hit in shown if key_of(hit) in current])
+        del conversation.heard[gone[position - len(changed)]]
+    conversation.heard |= digests(shown)
     conversation.shown |= digests(shown)
-    record_use(store, shown, "shown", conversation.session)
     return shown, packed.text
 
 
+def _choose(context: RecallContext, pinned: Sequence[Hit], bytes_used: int) -> tuple[list[tuple[Hit, Note]], str]:
+    """The memories that are given whole, and the part that names the rest."""
+    settings, room = context.store.settings(), limits.INJECTION_BYTES - _SPARE_BYTES - bytes_used
+    given: dict[str, tuple[Hit, Note]] = {}
+    first = [*pinned, *_preferences(context)] if settings.start.pinned else []
+    others = _others(context) if settings.start.index else []
+    for hits, tokens in ((first, settings.start.pinned), ([*first, *others], settings.start.index)):
+        for hit in hits:
+            if tokens <= _TITLES_FRAME_TOKENS or key_of(hit) in given:
+                continue
+            note = note_of(hit, min(settings.recall.memory_budget, max(20, tokens)), brief=True)
+            size, cost = len(note.line.encode()) + 1, count_tokens(note.line)
+            if cost <= tokens and size <= room and not context.overriding(hit):
+                given[key_of(hit)] = (hit, note)
+                tokens, room = tokens - cost, room - size
+    if not settings.start.index:
+        return list(given.values()), ""
+    rest = sum(root.index.count(root.selecting("active")) for root in context.roots) - len(given)
+    titles = (
+        [hit.stored.memory.shown_title for hit in others if key_of(hit) not in given and not context.overriding(hit)]
+        if rest <= _MOST_TITLES
+        else []
+    )
+    packed = pack(
+        titles, lambda chosen, _: start_text.titles_part(chosen, rest - len(chosen)), len(titles), tokens, room
+    )
+    return list(given.values()), packed.text or start_text.titles_part([], rest if len(others) > len(given) else 0)
+
+
 def _pinned(context: RecallContext) -> list[Hit]:
-    hits = _listed(context, [root.scope for root in context.roots], Selection(priority="P0"))
-    for root in context.roots:
-        hits += _listed(context, [root.scope], Selection(among=ids)) if (ids := root.journal.pinned()) else []
-    return list({key_of(hit): hit for hit in hits if hit.root.is_trusted(hit.stored)}.values())
+    selections = [
+        (root, each)
+        for root in context.roots
+        for each in (Selection(priority="P0"), Selection(among=root.journal.pinned()))
+    ]
+    return _listed(context, selections)
 
 
 def _preferences(context: RecallContext) -> list[Hit]:
-    hits = _listed(context, ["global"], Selection(kind="preference"))
-    return [hit for hit in hits if hit.stored.memory.priority != "P0"]
+    return _listed(context, [(root, Selection(kind="preference")) for root in context.roots if root.scope == "global"])
 
 
-def _listed(context: RecallContext, scopes: Sequence[str], selection: Selection | None) -> list[Hit]:
+def _others(context: RecallContext) -> list[Hit]:
+    selections = []
+    for root in context.roots:
+        active = root.selecting("active")
+        selections.append((root, active))
+        if root.index.totals()[0] > _MOST_CANDIDATES:
+            narrower = (
+                replace(active, kind="constraint"),
+                replace(active, kind="preference"),
+                replace(active, uncued=True),
+            )
+            selections += [(root, each) for each in (*narrower, replace(active, among=root.journal.valued()))]
+
+    def rank(hit: Hit) -> tuple[float, ...]:
+        usage = hit.root.journal.usage(hit.stored.memory.id)
+        return start_text.rank(hit.stored.memory, usage, has_cues=bool(hit.stored.memory.cues or usage.cues))
+
+    hits = _listed(context, selections)
+    return sorted((hit for hit in hits if hit.stored.memory.priority != "P0"), key=rank, reverse=True)
+
+
+def _listed(context: RecallContext, selections: Sequence[tuple[Root, Selection]]) -> list[Hit]:
     """The surest first, then the newest, so that a full block does not shut out what was just saved."""
-    hits = [
-        Hit(root, stored)
-        for root in context.roots
-        if root.scope in scopes
-        for stored in root.index.page(selection or root.selecting("active"), _MOST_PINNED)
-        if context.suits(stored.memory) and state_of(root, stored) == "active"
-    ]
-    return sorted(hits, key=lambda hit: (hit.stored.memory.stated_confidence, hit.stored.changed), reverse=True)
-
-
-def _index(context: RecallContext, in_block: Sequence[Hit], budget: int) -> str:
-    counts: dict[str, int] = {
-        root.scope: root.index.count(root.selecting("active")) - sum(hit.root is root for hit in in_block)
-        for root in context.roots
+    hits = {
+        (root.scope, stored.memory.id): Hit(root, stored)
+        for root, selection in selections
+        if selection.among != frozenset()
+        for stored in root.index.page(selection, _MOST_CANDIDATES)
+        if root.is_trusted(stored) and state_of(root, stored) == "active" and context.suits(stored.memory)
     }
-    if not any(counts.values()):
-        return ""
-    forms = [start_text.count_index(counts)]
-    if sum(counts.values()) <= _MOST_TITLES:
-        taken = {key_of(hit) for hit in in_block}
-        others = [hit for hit in _listed(context, list(counts), None) if key_of(hit) not in taken]
-        forms.insert(0, start_text.title_index([hit.stored.memory.shown_title for hit in others]) if others else "")
-    return next((form for form in forms if count_tokens(form) <= budget), "")
+    return sorted(
+        hits.values(), key=lambda hit: (hit.stored.memory.stated_confidence, hit.stored.changed), reverse=True
+    )
+
+
+def _live(context: RecallContext, keyed: dict[str, str]) -> list[Hit]:
+    """Those of these keys that still hold, in the same order."""
+    found = {}
+    for root in context.roots:
+        ids = frozenset(name for key in keyed if (name := key.removeprefix(f"{root.location.id}/")) != key)
+        for stored in root.index.page(Selection(among=ids), len(ids)) if ids else ():
+            if context.holds_here(stored.memory):
+                found[key_of(Hit(root, stored))] = Hit(root, stored)
+    return [found[key] for key in keyed if key in found]
+
+
+def _title(root: Root, memory_id: str) -> str:
+    held = next(iter(root.index.named(memory_id)), None) or ((copy := root.vanished.get(memory_id)) and copy.stored)
+    return held.memory.shown_title if held else memory_id

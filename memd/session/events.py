@@ -4,33 +4,49 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memd.api.events import AutoRecall, AutoRecallParams, EventParams, Injection
+from memd.api.memories import RecallParams
 from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.core.errors import InvalidError, StorageError
+from memd.hosts.table import find_host
 from memd.learning import capture, outcomes
 from memd.metrics.recording import record_event
-from memd.recall import actions, prompts, start_block
+from memd.recall import prompts, start_block
 from memd.recall.injection import RecallContext, record_prompt
 from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
 from memd.recall.retrieval import Query
 from memd.recall.semantic import Semantic
 from memd.session import chat_commands
+from memd.session.actions import on_action
+from memd.session.event_log import log_event, notes_of
 from memd.session.notices import fault_notices, notices, skill_notice
 from memd.skills.suggestions import confirm_offer
 from memd.store import counters
+from memd.store.conversations import OpenConversation, Request, TurnBudget
+from memd.store.log import LoggedNote
 from memd.store.store import Store
 from memd.store.views import view
-from memd.text.frames import FOR_ACTION, inert
-from memd.text.prompts import chat_command, clipped, is_acknowledgement, own_words
+from memd.text.frames import inert
+from memd.text.prompts import chat_command, clipped, is_acknowledgement, is_resent, own_words
 
 NOTHING = Injection(context="", memories=[])
+_EXPLAINED = RecallParams(query="", explain=True)
 _REPLIES_KEPT = 16
+_REQUEST_CHARS = 1000
 # Recall and capture both read only the ends of a text.
 _TEXT_CHARS = 32_000
 
 
-def event(store: Store, semantic: Semantic, params: EventParams, room: int = limits.INJECTION_BYTES) -> Injection:
+def event(
+    store: Store,
+    semantic: Semantic,
+    params: EventParams,
+    room: int = limits.INJECTION_BYTES,
+    *,
+    expects_start: bool = False,
+) -> Injection:
+    """With `expects_start`, a conversation whose start was missed gets its start block with this prompt."""
     chars = max(_TEXT_CHARS, capture.prompt_chars(params.text or "") if params.type == "prompt" else 0)
     texts = {"text": clipped(params.text or "", chars), "output": clipped(params.output or "", _TEXT_CHARS)}
     params = params.model_copy(update=texts)
@@ -46,10 +62,15 @@ def event(store: Store, semantic: Semantic, params: EventParams, room: int = lim
         outcomes.observe(store, live, params)
         record_event(store, live, params)
         capture.observe(store, live, params)
-        before = set(live.state.shown)
-        reply = _answer(store, live.state, params, query, room)
-        recalled = live.state.shown.keys() - before - live.state.pinned.keys()
+        if params.type == "prompt":
+            _begin_turn(live, params)
+        before = {*live.state.shown, *live.state.matched}
+        reply, notes = _answer(store, live, params, query, room, expects_start)
+        recalled = (
+            {*live.state.shown, *live.state.matched} - before - (live.state.heard.keys() - live.state.in_block.keys())
+        )
         live.state.shown_in_turn |= dict.fromkeys(recalled, len(live.steps))
+        log_event(store, params, notes)
         if params.id:
             live.replies[key] = reply
             if len(live.replies) > _REPLIES_KEPT:
@@ -73,31 +94,58 @@ def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | Non
         return replace(query, cosines=prompts.embedded(store, semantic, roots, query))
 
 
-def _answer(store: Store, conversation: Conversation, params: EventParams, query: Query | None, room: int) -> Injection:
+def _begin_turn(live: OpenConversation, params: EventParams) -> None:
+    live.turn = TurnBudget()
+    if is_acknowledgement(text := clipped(own_words(params.text or ""), _REQUEST_CHARS)):
+        return
+    # No hook tells of a rewind. What shows it is a prompt that is sent again, perhaps reworded.
+    host = find_host(live.state.host)
+    for earlier in live.requests if host and host.hooks else ():
+        if is_resent(earlier.text, text):
+            live.state.shown = {key: seen for key, seen in live.state.shown.items() if key in earlier.shown_before}
+    live.requests.append(Request(text, frozenset(live.state.shown)))
+
+
+def _answer(
+    store: Store, live: OpenConversation, params: EventParams, query: Query | None, room: int, expects_start: bool
+) -> tuple[Injection, list[LoggedNote]]:
+    conversation = live.state
     if params.type == "compact":
         # Hosts keep or fetch the start block again, and drop all else that was injected.
         conversation.shown = {}
-        conversation.pinned = dict(conversation.pinned_at_start)
+        conversation.heard = dict(conversation.at_start)
     if params.type == "turn_end" and not params.subagent:
         # The turn's end shows that a suggestion in its prompt reached the agent.
         with store.roots.all_open() as opened, suppress(StorageError):
             confirm_offer(opened, conversation.session)
-    if params.type not in ("session_start", "prompt") and not _is_action(store, params):
-        return NOTHING
+    if params.type not in ("session_start", "prompt") and not (
+        _is_action(store, params) and _recalls(store, conversation, params)
+    ):
+        return NOTHING, []
     with store.roots.reading(params.cwd, None, short_wait=True) as roots:
         context = RecallContext(store, roots, params.cwd, conversation.host)
-        if params.type == "prompt":
+        if params.type == "session_start":
+            return _start(context, conversation, params)
+        if params.type != "prompt":
+            reply, candidates = on_action(context, live, params, room)
+            return reply, notes_of(candidates)
+        if not expects_start or conversation.block is not None:
             return _prompt(context, conversation, params, query, room)
-        if params.type != "session_start":
-            gated = (
-                actions.for_action(context, params) if _recalls(store, conversation, params) else prompts.GatedHits()
-            )
-            recalled = prompts.deliver(store, gated, conversation, room=room, heading=FOR_ACTION)
-            return Injection(context=recalled.context, memories=recalled.memories)
-        may_write = not params.subagent or store.settings().tools.subagent_writes
-        tools = [name for name in params.tools if may_write or name.endswith(("search", "get"))]
-        hits = start_block.open_conversation(context, conversation, tools)
-        return Injection(context=conversation.block or "", memories=[view(hit.root, hit.stored) for hit in hits])
+        # The daemon was away at the start.
+        block, in_block = _start(context, conversation, params)
+        reply, notes = _prompt(context, conversation, params, query, room - len(block.context.encode()) - 1)
+        text, memories = f"{block.context}\n{reply.context}".strip(), block.memories + reply.memories
+        return reply.model_copy(update={"context": text, "memories": memories}), in_block + notes
+
+
+def _start(
+    context: RecallContext, conversation: Conversation, params: EventParams
+) -> tuple[Injection, list[LoggedNote]]:
+    may_write = not params.subagent or context.store.settings().tools.subagent_writes
+    tools = [name for name in params.tools if may_write or name.endswith(("search", "get"))]
+    memories = [view(hit.root, hit.stored) for hit in start_block.open_conversation(context, conversation, tools)]
+    notes = [LoggedNote(each.id, each.scope, "in_block") for each in memories]
+    return Injection(context=conversation.block or "", memories=memories), notes
 
 
 def _is_action(store: Store, params: EventParams) -> bool:
@@ -107,12 +155,12 @@ def _is_action(store: Store, params: EventParams) -> bool:
 
 def _prompt(
     context: RecallContext, conversation: Conversation, params: EventParams, query: Query | None, room: int
-) -> Injection:
+) -> tuple[Injection, list[LoggedNote]]:
     prompt = own_words(params.text or "")
     if not params.subagent and (command := chat_command(prompt)):
         lines = chat_commands.obey(context, conversation, command)
         told = notice_frame(["The user's message was for memd, which has dealt with it. Just tell them this:", *lines])
-        return Injection(context=told, memories=[], message=_message(params, lines))
+        return Injection(context=told, memories=[], message=_message(params, lines)), []
     announced, news = start_block.news(context, conversation, room // 2)
     for_user: list[str] = []
     if not params.subagent and not is_acknowledgement(prompt):
@@ -122,14 +170,15 @@ def _prompt(
         if relayed := relayed + skill_notice(context, conversation, cards=params.cards):
             news = f"{news}\n{notice_frame(['Tell the user this, briefly:', *relayed])}".strip()
     passed = prompts.relevant(context, query if _recalls(context.store, conversation, params) else None)
-    recalled = prompts.deliver(context.store, passed, conversation, room=room - len(news.encode()) - 1)
+    recalled = prompts.deliver(context.store, passed, conversation, _EXPLAINED, room - len(news.encode()) - 1)
     record_prompt(context.store, context.roots, conversation.session, recalled.tokens)
     note_request(context.store, passed.passed(), prompt, params.session, params.cwd, searched=False)
+    notes = [LoggedNote(hit.stored.memory.id, hit.root.scope, "announced") for hit in announced]
     return Injection(
         context="\n".join(filter(None, [news, recalled.context])),
         memories=[view(hit.root, hit.stored) for hit in announced] + recalled.memories,
         message=_message(params, for_user),
-    )
+    ), notes + notes_of(recalled.candidates)
 
 
 def _message(params: EventParams, lines: list[str]) -> str:

@@ -49,7 +49,7 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
-        answer = event(store, semantic, each, room)
+        answer = event(store, semantic, each, room, expects_start=True)
         text, message = "\n".join(filter(None, [text, answer.context])), answer.message or message
     return HookReply(stdout=dialect.word(Reply(text, message), payload))
 

@@ -13,6 +13,7 @@ from memd.forgetting.sweep import unprotected
 from memd.models.deadline import within
 from memd.models.openai_api import EndpointModel
 from memd.models.queue import health_of
+from memd.recall.start_block import rules_with_room
 from memd.store import config
 from memd.store.root import Root
 from memd.store.store import Store
@@ -36,7 +37,9 @@ def activity(store: Store, params: api.ActivityParams) -> api.Activity:
     with store.roots.reading(params.cwd, None) as roots:
         dates = (today - timedelta(days=back) for back in reversed(range(params.days)))
         days = ((day, roots[0].journal.days.get(str(day)) or Day()) for day in dates)
-        fading = [each for root in roots for each in _fading(root)] if store.settings().forgetting.enabled else []
+        fading = (
+            [each for root in roots for each in _fading(store, root)] if store.settings().forgetting.enabled else []
+        )
         return api.Activity(
             days=[
                 api.DayView(day=day, prompts=use.prompts, injections=use.injections, tokens=use.tokens)
@@ -80,10 +83,10 @@ def _conversations(store: Store, roots: Sequence[Root], limit: int) -> list[api.
     return views
 
 
-def _fading(root: Root) -> list[api.Fading]:
-    steps = []
+def _fading(store: Store, root: Root) -> list[api.Fading]:
+    steps, kept = [], rules_with_room(store, root)
     for stored in unprotected(root, root.tracked_files()):
-        if (state := state_of(root, stored)) in ("active", "dormant"):
+        if (state := state_of(root, stored)) in ("active", "dormant") and stored.memory.id not in kept:
             term = time_to_live(root, stored)
             steps.append(
                 (term.dormant_in, "dormant", stored) if state == "active" else (term.archived_in, "archived", stored)

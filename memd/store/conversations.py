@@ -27,7 +27,24 @@ from memd.text.secrets import mask
 _MOST_IN_MEMORY = 256
 _MOST_CALLS = 1024
 _MOST_SAVES = 16
+_MOST_REQUESTS = 5
 _WAIT_SECONDS = 30
+
+
+@dataclass(slots=True)
+class TurnBudget:
+    """What the actions of the turn under way have brought."""
+
+    notes: int = 0
+    tokens: int = 0
+    told: set[str] = field(default_factory=set)
+    """The keys of those notes, and of the reminders."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    text: str
+    shown_before: frozenset[str]
 
 
 @dataclass
@@ -51,6 +68,9 @@ class OpenConversation:
     start: TurnStart | None = None
     active: datetime | None = None
     steps: list[Step] = field(default_factory=list)
+    turn: TurnBudget = field(default_factory=TurnBudget)
+    requests: deque[Request] = field(default_factory=lambda: deque(maxlen=_MOST_REQUESTS))
+    """The latest prompts."""
     agent_saves: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=_MOST_SAVES))
     """The ids that the agent saved, each with the prompt of its turn."""
     metrics: TaskMetrics | None = None

@@ -56,8 +56,12 @@ class Journal:
     def cued(self) -> frozenset[str]:
         return self._ids("json_array_length(value, '$.cues')")
 
+    def valued(self) -> frozenset[str]:
+        """The memories that have helped, or that the user had to repeat."""
+        return self._ids("valued")
+
     def pinned(self) -> frozenset[str]:
-        return self._ids("json_extract(value, '$.pinned')")
+        return self._ids("valued and json_extract(value, '$.pinned')")
 
     def with_cues(self, memory: Memory) -> Memory:
         """The memory as it is matched: with this person's cues and triggers after the file's."""
@@ -110,9 +114,10 @@ class Journal:
 
     def set_usage(self, memory_id: str, usage: Usage) -> None:
         marks = (usage.dormant_since is not None, usage.hidden, bool(usage.stale), len(usage.sessions), usage.helped)
+        is_valued = bool(usage.helped or usage.repeated or usage.ignored)
         with self._state.transaction() as connection:
-            row = (self._root, memory_id, to_json(Usage, usage), *marks)
-            connection.execute("replace into usage values (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            row = (self._root, memory_id, to_json(Usage, usage), *marks, is_valued)
+            connection.execute("replace into usage values (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             self._current_cache()[memory_id] = usage
 
     def erase(self, *memory_ids: str) -> None:

@@ -30,6 +30,7 @@ class Selection:
     besides: frozenset[str] = frozenset()
     """Live memories that count as being in that state."""
     automatic: bool | None = None
+    uncued: bool = False
 
     def sql(self) -> tuple[str, list[object]]:
         state, values = _STATES[self.state], list[object]()
@@ -39,6 +40,8 @@ class Selection:
         if self.besides:
             state = f"({state} or id in {LISTED} and {_STATES['live']})"
             values.append(json.dumps(list(self.besides)))
+        if self.uncued:
+            state = f"not cued and not archived and +{state}"
         tests = {
             "kind = ?": self.kind,
             "priority = ?": self.priority,

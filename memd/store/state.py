@@ -28,11 +28,19 @@ create index events_by_memory on events (root, id);
 create index events_by_age on events (at);
 create table usage (
     root text not null, id text not null, value text not null, dormant integer not null, hidden integer not null,
-    stale integer not null, sessions integer not null, helped integer not null, primary key (root, id)
+    stale integer not null, sessions integer not null, helped integer not null, valued integer not null,
+    primary key (root, id)
 ) without rowid;
 create index dormant on usage (root) where dormant;
 create index hidden on usage (root) where hidden;
 create index stale on usage (root) where stale;
+create index valued on usage (root) where valued;
+create table log (
+    number integer primary key, root text not null, session text not null, at real not null, type text not null,
+    text text not null, notes text not null
+);
+create index log_by_session on log (session);
+create index log_by_root on log (root, type);
 create table turns (
     number integer primary key, root text not null, conversation text not null, key text not null, at real not null,
     stage text not null, start text not null, unique (root, conversation, key)
@@ -40,7 +48,7 @@ create table turns (
 create index unfinished_turns on turns (stage) where stage != 'done';
 create table identity as select hex(randomblob(8)) as token
 """
-_TABLES_BY_ROOT = ("records", "events", "usage", "turns")
+_TABLES_BY_ROOT = ("records", "events", "usage", "log", "turns")
 # These mean a mistake in memd, which is no reason to set anyone's data aside.
 _MISTAKES = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 
@@ -118,9 +126,13 @@ class State:
     def scrub(self) -> None:
         """Leave what was deleted in no log, backup or file that was set aside."""
         with self.guarded():
-            with self._write_lock, self._read_lock:
-                (self._writer or self._reopen()).execute("pragma wal_checkpoint(truncate)")
+            self.empty_log()
             self.copies.begin_anew()
+
+    def empty_log(self) -> None:
+        """The write-ahead log still holds what was deleted."""
+        with self.guarded(), self._write_lock, self._read_lock:
+            (self._writer or self._reopen()).execute("pragma wal_checkpoint(truncate)")
 
     def drop_root(self, root_id: str) -> None:
         with self.transaction() as connection:

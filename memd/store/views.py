@@ -26,6 +26,14 @@ def priority_of(root: Root, stored: Stored) -> Priority:
     return "P1" if memory.priority == "P0" and not root.is_trusted(stored) else memory.priority
 
 
+def is_users_rule(root: Root, stored: Stored) -> bool:
+    """The user stated it, or has vouched for the repository that does."""
+    memory = stored.memory
+    is_stated = memory.source == "user" or (memory.source == "learned" and memory.kind != "lesson")
+    is_from_rule_file = memory.origin.startswith("rules ")
+    return root.is_trusted(stored) and (is_stated or is_from_rule_file or root.journal.usage(memory.id).stated)
+
+
 def renewed_at(root: Root, stored: Stored) -> datetime:
     return root.journal.usage(stored.memory.id).last_used or stored.changed
 

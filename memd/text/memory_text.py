@@ -19,6 +19,11 @@ _PLACEHOLDER = re.compile(r"\[redacted:[^\]]{1,40}\]")
 _FILLER = re.compile(
     r"\W*(?:todo|tbd|n/?a|none|null|nothing|remember(?: th(?:is|at))?|note|记住|无|待定)\W*", re.IGNORECASE
 )
+_FORBIDS = re.compile(
+    r"(?:^|[.;:,!]\s|\bwe\s)(?:never|do not|don['’]?t)\b|\b(?:must not|must never)\b|禁止|严禁|不要|不得|不许|切勿",
+    re.IGNORECASE | re.MULTILINE,
+)
+_OPENING_CHARS = 300
 _SLUG_WORD = re.compile(rf"[a-z0-9]+|[{CJK}]{{1,12}}")
 _SLUG_BYTES = 30
 # Ids name files, so masking one would break the link to it.
@@ -94,3 +99,10 @@ def similarity(first: Set[str], second: Set[str], weight: Callable[[str], float]
 def random_suffix() -> str:
     """Without the letters and digits that are taken for one another."""
     return "".join(choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(6))
+
+
+def is_constraint(memory: Memory) -> bool:
+    """`fact` is also the kind of a memory that names none, so there the wording tells."""
+    return memory.kind == "constraint" or (
+        memory.kind == "fact" and bool(_FORBIDS.search(memory.text, 0, _OPENING_CHARS))
+    )

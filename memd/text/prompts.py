@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from memd.text.private_text import without_private
 from memd.text.secrets import masked_ends
+from memd.text.terms import terms
 
 _SENDER = "(?:system|task|(?:sub)?agent|teammate|peer|coordinator|channel|(?:cross|inter)[-_](?:session|agent))"
 _NOTICES = (
@@ -31,7 +32,9 @@ _OWN_BLOCK = re.compile(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
 _ANY_BLOCK = re.compile(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
 # An injected entry that was copied out of its frame still ends in its label.
 _OWN_ENTRY = re.compile(
-    r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$", re.MULTILINE
+    r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$"
+    r"|^- .{0,2000} \[(?:as of [\d-]{10}(?:, global)?|global)\]$",
+    re.MULTILINE,
 )
 
 _ACKNOWLEDGING = frozenset(
@@ -51,6 +54,8 @@ _CHAT_COMMAND = re.compile(
     r"/?memd\s+(on|off|keep|drop|undo|allow)((?:[\s,、#]*+(?:\d{1,4}\b|all\b|and\b))*+)", re.IGNORECASE
 )
 _COMMAND_CHARS = 200
+_LEAST_TERMS = 3
+_KEPT_SHARE = 0.9
 
 
 def own_words(text: str, *, notices: bool = True) -> str:
@@ -58,7 +63,7 @@ def own_words(text: str, *, notices: bool = True) -> str:
     text = (_ANY_BLOCK if notices else _OWN_BLOCK).sub("", text)
     if notices and (announced := _ANNOUNCEMENT.search(text)):
         text = text[: announced.start()]
-    return (_OWN_ENTRY.sub("", text) if ", id " in text else text).strip()
+    return (_OWN_ENTRY.sub("", text) if "]" in text else text).strip()
 
 
 def keepable(text: str, chars: int) -> str:
@@ -93,3 +98,11 @@ def chat_command(prompt: str) -> ChatCommand | None:
     if len(prompt) > _COMMAND_CHARS or not (match := _CHAT_COMMAND.fullmatch(typed)):
         return None
     return ChatCommand(match[1].lower(), tuple(map(int, re.findall(r"\d+", match[2]))), "all" in match[2].lower())
+
+
+def is_resent(earlier: str, prompt: str) -> bool:
+    """The same prompt, or one that keeps nearly all of its words and adds some."""
+    before, now = {*terms(earlier)}, {*terms(prompt)}
+    return earlier == prompt or (
+        len(before) >= _LEAST_TERMS and len(before & now) >= _KEPT_SHARE * max(len(before), len(now) / 2)
+    )

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from memd.core.memory import Memory
 from memd.core.spaces import plain_spaces
+from memd.text.memory_text import is_constraint
 from memd.text.shell import simple_commands
 
 _CODE_SPAN = re.compile(r"`([^`\n]{2,120})`")
@@ -49,18 +51,36 @@ class Action:
         return {f"${command[0]}" for command in self.commands} | segments | endings
 
 
+class Trigger(NamedTuple):
+    """One that matches. The greater is the more telling."""
+
+    is_command: bool
+    specificity: int
+    """The words of a command. For a path, its literal segments, of which a file's name counts twice."""
+    text: str
+
+
 def trigger_keys(memory: Memory) -> set[str]:
     """Keys of which an action that matches this memory has at least one, so that an index can find it."""
     commands, globs = _triggers(memory)
     return {f"${command[0]}" for command in commands} | {_glob_key(glob) for glob in globs}
 
 
-def specificity(memory: Memory, action: Action) -> int:
-    """How many words or path segments of the memory's best trigger match; 0 if none does."""
+def best_trigger(memory: Memory, action: Action) -> Trigger | None:
     commands, globs = _triggers(memory)
-    by_command = (len(wanted) for wanted in commands if any(_runs(wanted, command) for command in action.commands))
-    by_path = (len(glob) - glob.count("**") or 1 for glob in globs if any(_covers(glob, path) for path in action.paths))
-    return max((*by_command, *by_path), default=0)
+    matching = [
+        *(
+            Trigger(True, len(words), " ".join(words))
+            for words in commands
+            if any(runs(words, c) for c in action.commands)
+        ),
+        *(
+            Trigger(False, _literals(glob), "/".join(glob))
+            for glob in globs
+            if any(covers(glob, p) for p in action.paths)
+        ),
+    ]
+    return max(matching, default=None)
 
 
 def named_paths(text: str) -> list[str]:
@@ -74,13 +94,14 @@ def _triggers(memory: Memory) -> tuple[list[list[str]], list[list[str]]]:
         spans = _CODE_SPAN.findall(plain_spaces(memory.text[:_TEXT_CHARS])) if "`" in memory.text else []
         commands = [match[0] for span in spans if (match := _COMMAND_LIKE.match(span))]
         paths = named_paths(memory.text) if "/" in memory.text or "." in memory.text[:-1] else []
-        if memory.kind != "fact":
+        # Whoever wrote cues has thought about triggers too, unless the rule forbids something.
+        if is_constraint(memory) or (memory.kind != "fact" and not memory.cues):
             prose = _CODE_SPAN.sub(" ", memory.text[:_TEXT_CHARS]) if commands else memory.text[:_TEXT_CHARS]
             commands += _commands_in_prose(prose)
             # Such a name matches only once an agent touches a file or folder of that name.
             paths += _IDENTIFIER.findall(prose) if "_" in prose and not paths else []
     parsed = (simple_commands(command) for command in commands)
-    globs = [_segments(glob) for path in paths for glob in _expanded(path)]
+    globs = [glob_segments(glob) for path in paths for glob in expanded(path)]
     return [found[0] for found in parsed if found], [glob for glob in globs if glob]
 
 
@@ -91,24 +112,33 @@ def _commands_in_prose(text: str) -> list[str]:
     return [*named, *(git if not any(command.startswith("git ") for command in named) else ())]
 
 
-def _expanded(glob: str) -> list[str]:
+def expanded(glob: str) -> list[str]:
     if choice := _ALTERNATIVES.search(glob):
         return [glob[: choice.start()] + option + glob[choice.end() :] for option in choice[1].split(",")]
     return [glob]
 
 
-def _segments(glob: str) -> list[str]:
-    return [segment for segment in glob.replace("\\", "/").split("/") if segment not in ("", ".", "~")][:_MOST_SEGMENTS]
+def glob_segments(glob: str) -> list[str]:
+    """An empty first one stands for the top."""
+    named = [segment for segment in glob.replace("\\", "/").split("/") if segment not in ("", ".", "~")][
+        :_MOST_SEGMENTS
+    ]
+    return ["", *named] if named and glob.startswith("/") else named
+
+
+def _literals(glob: list[str]) -> int:
+    literal = [segment for segment in glob if segment and not _WILDCARD.search(segment)]
+    return len(literal) + (glob[-1] in literal and "." in glob[-1][1:])
 
 
 def _glob_key(glob: list[str]) -> str:
-    if literal := [segment for segment in glob if not _WILDCARD.search(segment)]:
+    if literal := [segment for segment in glob if segment and not _WILDCARD.search(segment)]:
         return literal[-1]
     ending = glob[-1].rpartition(".")[2]
     return "*" if _WILDCARD.search(ending) or "." not in glob[-1] else f"*.{ending}"
 
 
-def _runs(wanted: Sequence[str], command: Sequence[str]) -> bool:
+def runs(wanted: Sequence[str], command: Sequence[str]) -> bool:
     """The same program with the trigger's words in order. Options may stand anywhere, and other words between."""
     if wanted[0] != command[0]:
         return False
@@ -120,11 +150,11 @@ def _runs(wanted: Sequence[str], command: Sequence[str]) -> bool:
     )
 
 
-def _covers(glob: list[str], path: str) -> bool:
-    """A glob may match at any depth, and one that names a folder covers all that is in it."""
-    segments = path.split("/")[-_MOST_SEGMENTS:]
-    positions = set(range(len(segments)))
-    for pattern in glob:
+def covers(glob: list[str], path: str) -> bool:
+    """A glob matches at any depth unless it starts with a slash. One that names a folder covers all that is in it."""
+    segments = path.removeprefix("/").split("/")[-_MOST_SEGMENTS:]
+    positions = set(range(len(segments))) if glob[0] else {0}
+    for pattern in filter(None, glob):
         if pattern == "**":
             positions = set(range(min(positions, default=len(segments) + 1), len(segments) + 1))
         else:

@@ -46,11 +46,12 @@ def test_a_captured_conversation_is_answered_and_never_blocked(memd, repo, host)
     answered = [json.loads(reply) for reply in replies if reply]
     assert all(list(reply) == ["hookSpecificOutput"] for reply in answered)
     assert "mcp__memd__save" in replies[0]
-    assert "we use pnpm. [project" in replies[1]
+    assert "we use pnpm." in replies[0]
     assert replies[-1] == ""
 
 
 def test_a_claude_code_subagent_gets_recall_for_its_task(memd, repo):
+    memd.set("start.index", 0)
     put_memory(repo, "rule", "Squash merge pull requests.")
     common = {"session_id": "s", "cwd": repo}
     task = {"hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": {"prompt": "merge the pull request"}}
@@ -76,7 +77,7 @@ def test_a_hung_daemon_costs_only_the_injection(daemon, repo):
     assert (daemon.home / "hook-stalled").exists()
     daemon.process.send_signal(signal.SIGCONT)
     eventually(lambda: run_hook(daemon.env, prompt(repo, "hello")) or not (daemon.home / "hook-stalled").exists())
-    assert run_hook(daemon.env, prompt(repo, "merge the pull request"))
+    assert run_hook(daemon.env, prompt(repo, "merge the pull request") | {"session_id": "next"})
 
 
 def test_a_daemon_that_talks_nonsense_is_ignored(sandbox, repo):
@@ -120,7 +121,7 @@ def test_the_example_harness_runs(daemon, repo):
     put_memory(repo, "rule", "Squash merge pull requests.")
     command = [sys.executable, ROOT / "clients" / "example.py", "merge the pull request"]
     printed = subprocess.run(command, env=daemon.env, cwd=repo, capture_output=True, text=True, check=True).stdout
-    assert "id rule" in printed.partition("User message:")[2]
+    assert "Squash merge" in printed.partition("User message:")[0]
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stopped"])

@@ -12,6 +12,8 @@ from tests.compatibility.surface import breaks, surface
 from tests.embedded import Embedded
 
 RELEASED = sample_home.load("surface.json")
+# docs/changelog.md gives the upgrade step for each.
+CHANGED_DEFAULTS = {"start.index": 2000}
 
 
 def test_programs_written_against_the_release_keep_working():
@@ -60,6 +62,7 @@ def in_whole_seconds(answers):
 @pytest.mark.parametrize("version", range(1, STATE_FORMAT + 1))
 def test_a_released_home_opens_whole(sandbox, version):
     sample = sample_home.load(f"home-{version}.json")
+    sample["answers"]["settings.get"]["values"] |= CHANGED_DEFAULTS
     sample_home.unpack(sample["files"], sandbox)
     memd = Embedded(sandbox)
     memd.clock.moment = datetime.fromisoformat(sample["now"])

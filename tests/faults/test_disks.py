@@ -25,7 +25,7 @@ def test_a_full_disk_refuses_writes_keeps_recalling_and_mends_by_itself(daemon, 
     for method, params in (("write", {}), ("write", {"supersedes": kept}), ("edit", {"id": kept})):
         with pytest.raises(RpcError, match="free space"):
             daemon.call(method, text="Install with yarn from now on. " * 9, cwd=repo, **params)
-    daemon.call("event", type="session_start", session="s", cwd=repo)
+    assert ids(daemon.call("event", type="session_start", session="first", cwd=repo)) == [kept]
     assert ids(prompt(daemon, repo, "s")) == [kept]
     daemon.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
     assert "free space" in prompt(daemon, repo, "other")["context"]

@@ -87,6 +87,7 @@ def test_a_model_service_in_trouble_is_a_fault_and_costs_no_turn(sandbox, repo, 
             for command, status in (("make test", 2), ("prisma generate", 0), ("make test", 0)):
                 daemon.call("event", type="tool", session="s", cwd=repo, command=command, exit_code=status, output="No")
             daemon.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
+            daemon.call("event", type="session_end", session="s", cwd=repo)
             # Embedding in the background waits longer for an answer than a test should.
             failing = {"model"} if trouble == "hangs" else {"model", "semantic"}
             eventually(lambda: {fault["kind"] for fault in daemon.call("stats")["faults"]} == failing)

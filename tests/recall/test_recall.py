@@ -74,7 +74,6 @@ def test_a_memory_cannot_close_its_frame(memd, repo):
     context = memd.call("recall", query="rotate webhook keys", cwd=repo)["context"]
     assert context.count("<") == 2
     assert context.count("\n- ") == 1
-    assert "reference material" in context
 
 
 def test_only_a_conversation_counts_as_use(memd, repo):

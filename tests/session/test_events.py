@@ -75,14 +75,14 @@ def test_a_large_store_fills_the_start_block_by_value_and_counts_the_rest(memd, 
         put_memory(repo, f"pin{n}", f"---\npriority: P0\ncreated: 2020-01-01\n---\nThe standing rule number {n}.")
     pin(memd, repo, "The newest rule.", source="user")
     block = send("session_start")["context"]
-    for expected in ("The newest rule.", "more did not fit", "project notes."):
+    for expected in ("The newest rule.", "The standing rule number 59.", "subject with the number"):
         assert expected in block
-    assert count_tokens(block) <= 790
+    assert count_tokens(block) <= 2640
 
 
 def test_each_part_can_be_switched_off(memd, repo, send):
     pin(memd, repo, "Never force-push.")
-    for part, text in (("protocol", "long-term memory"), ("index", "Also saved"), ("pinned", "force-push")):
+    for part, text in (("protocol", "long-term memory"), ("index", "Squash"), ("pinned", "force-push")):
         assert text in send("session_start", session=f"before-{part}")["context"]
         memd.set(f"start.{part}", 0)
         assert text not in send("session_start", session=f"after-{part}")["context"]
@@ -104,7 +104,7 @@ def test_changes_to_p0_are_announced_once(memd, repo, send):
     memd.call("edit", id=changed, text="Deploy on Tuesdays.", cwd=repo)
     memd.call("forget", id=forgotten, cwd=repo)
     news = send("prompt", "paint the door")["context"]
-    for expected in ("Sign every commit.", "Tuesdays", f"{forgotten} is no longer"):
+    for expected in ("Sign every commit.", "Tuesdays", 'no longer holds: "Use tabs."'):
         assert expected in news
     assert send("prompt", "paint the door")["context"] == ""
     send("compact")

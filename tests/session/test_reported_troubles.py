@@ -71,9 +71,8 @@ def test_other_scopes_neither_show_in_a_project_nor_crowd_it_out(memd, repo, san
     for n in range(3):
         memd.call("write", text=f"Kafka consumer lag, case {n}.")
     assert ids(memd.call("search", query="kafka consumer lag", scope="project", limit=1, cwd=repo)) == ["ours"]
-    told = memd.call("event", type="session_start", session="s", cwd=repo)["context"] + turn("kafka consumer lag")
-    assert "id ours" in told
-    assert "theirs" not in told
+    assert "id ours" in turn("kafka consumer lag")
+    assert "theirs" not in ids(memd.call("event", type="session_start", session="t", cwd=repo))
 
 
 def test_an_idle_daemon_asks_the_model_nothing_twice(memd, repo, turn):
@@ -118,8 +117,8 @@ def test_a_whole_conversation_adds_no_file_to_a_repository(memd, repo, turn):
     before = snapshot()
     for cwd in (repo, repo / "src", repo / ".git"):
         common = {"session": cwd.name, "cwd": cwd}
-        memd.call("event", type="session_start", **common)
-        assert own in turn(PROMPT, "src/app.py", ("pytest -q", 2, "No module"), ("uv run pytest -q", 0), **common)
+        assert own in ids(memd.call("event", type="session_start", **common))
+        turn(PROMPT, "src/app.py", ("pytest -q", 2, "No module"), ("uv run pytest -q", 0), **common)
         memd.call("event", type="session_end", **common)
         memd.call("distill", **common)
     memd.app.background.tidy()
@@ -252,7 +251,7 @@ def test_a_secret_typed_into_a_file_takes_no_way_out(memd, repo):
     conversation = {"session": "s", "cwd": repo}
     for told in (
         memd.call("event", type="session_start", **conversation)["context"],
-        memd.call("event", type="tool_start", command="deploy", **conversation)["context"],
+        memd.call("event", type="tool_start", command="deploy", session="t", cwd=repo)["context"],
         memd.call("tools.call", name="search", arguments={"query": "deploy"}, **conversation)["text"],
         json.dumps(memd.call("export", cwd=repo)),
         (repo / ".memd/MEMORY.md").read_text(),

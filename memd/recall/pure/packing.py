@@ -3,8 +3,11 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from memd.text.tokens import count_tokens
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +19,7 @@ class Pack:
 
 
 def pack(
-    entries: Sequence[str], frame: Callable[[list[str], int], str], limit: int, budget: int, room: int | None = None
+    entries: Sequence[T], frame: Callable[[list[T], int], str], limit: int, budget: int, room: int | None = None
 ) -> Pack:
     """Take entries best first, skipping one that does not fit so that it starves no other. `room` is in bytes."""
     chosen: list[int] = []

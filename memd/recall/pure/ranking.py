@@ -1,5 +1,6 @@
 """From signals to a score, and from scores to what passes. docs/figures.md tells how the constants were chosen."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -16,10 +17,15 @@ SEMANTIC_WEIGHT_RANKED = 5.5
 # A memory without cues has fewer words to be hit by chance, so each hit says more.
 _UNCUED = 1.32
 # Beside a memory that passed, the request's subject is known, and a weaker match is likely to be about it too.
-_COMPANION_SHARE_OF_GATE = 0.85
+_COMPANION_SHARE_OF_GATE = 0.9
 _SHARE_OF_BEST = 0.73
 # A match this many times the gate stands by itself, however good the best one is.
-_SURE = 1.6
+_SURE = 1.3
+_EARLIER_PROMPT = 0.8
+_LEAST_FIT = 0.3
+_COVERAGE_SLOPE = 0.7
+_USUAL_COVERAGE = 0.35
+
 _PRIORITY: dict[Priority, float] = {"P0": 1.1, "P1": 1.0, "P2": 0.92}
 _STALE = 0.8
 # A dormant memory needs this many times the gate.
@@ -59,8 +65,8 @@ CERTAIN = Score(0, None, 99, {})
 def score(lexical: float, semantic: float | None, semantic_weight: float, weights: dict[str, float]) -> Score:
     if semantic is None:
         return Score(lexical, None, lexical / _LEXICAL_GATE, weights)
-    apply_threshold = _LEXICAL_GATE + (_FUSED_GATE - _LEXICAL_GATE) * semantic_weight / SEMANTIC_WEIGHT_GATED
-    return Score(lexical, semantic, max(0, lexical + semantic_weight * semantic) / apply_threshold, weights)
+    threshold = _LEXICAL_GATE + (_FUSED_GATE - _LEXICAL_GATE) * semantic_weight / SEMANTIC_WEIGHT_GATED
+    return Score(lexical, semantic, max(0, lexical + semantic_weight * semantic) / threshold, weights)
 
 
 def boosts(
@@ -79,8 +85,13 @@ def boosts(
     }
 
 
+def cue_match(coverage: float) -> float:
+    """A prompt that says most of one cue is about it. One that has a word of each of several may be about none."""
+    return math.exp(_COVERAGE_SLOPE * (coverage - _USUAL_COVERAGE))
+
+
 def revives(score: Score, min_score: float) -> bool:
-    """Judged by the match alone, since disuse has lowered its standing too."""
+    """Judged by the match alone, since disuse has lowered its boosts too."""
     return score.match * score.weights["cues"] * (1 - min_score) >= _REVIVING * min_score
 
 
@@ -95,4 +106,20 @@ def apply_threshold(scores: Sequence[Score], min_score: float) -> list[Threshold
         if each.strength < min(_SHARE_OF_BEST * best, _SURE * needed)
         else "passed"
         for each in scores
+    ]
+
+
+def fit(matches: Sequence[float]) -> float:
+    """From a memory's lexical matches with a conversation's prompts, the latest first."""
+    return max((match * _EARLIER_PROMPT**age for age, match in enumerate(matches)), default=0) / _LEXICAL_GATE
+
+
+def paths_worth_a_note(named: Sequence[tuple[int, float]]) -> list[bool]:
+    """For the memories that name a path, best first: each one's specificity, and its fit with the conversation.
+
+    A broad glob names most of what an agent touches, so it takes a fit to make one count.
+    """
+    return [
+        fit >= _LEAST_FIT or (not position and (specificity > 1 or len(named) == 1))
+        for position, (specificity, fit) in enumerate(named)
     ]

@@ -17,7 +17,7 @@ _BLAME = {"misled": 1.0, "corrected": 0.5, "failed": 0.2}
 _MOST_CUES = 12
 MOST_SESSIONS = 10
 # What the scheduler writes must not make a day count, or an unused root would age.
-_MARKS_A_DAY = frozenset({"day", "prompt", "created", "shown", "fetched", "reinforced"})
+_MARKS_A_DAY = frozenset({"day", "prompt", "created", "shown", "matched", "fetched", "reinforced"})
 _COUNTED_BY_DAY = frozenset({"learned", "repeated", "ignored", "stopped"})
 
 
@@ -25,14 +25,16 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
     match entry.type:
         case "created":
             return replace(_renewed(usage, entry), own=True)
-        case "shown" | "fetched":
+        case "shown" | "matched" | "fetched":
             sessions = usage.sessions if entry.session in usage.sessions else (*usage.sessions, entry.session)
             return replace(_renewed(usage, entry), uses=usage.uses + 1, sessions=sessions[-MOST_SESSIONS:])
         case "reinforced" if not entry.session or entry.session != usage.last_restated_in:
             return replace(_renewed(usage, entry), reinforced=usage.reinforced + 1, last_restated_in=entry.session)
         case "repeated" | "ignored":
             count = {entry.type: getattr(usage, entry.type) + 1}
-            return replace(_renewed(usage, entry), last_repeated_in=entry.session, **count)
+            return replace(_renewed(usage, entry), last_repeated_in=entry.session, stated=True, **count)
+        case "stated":
+            return replace(usage, stated=True)
         case "pinned":
             return replace(usage, pinned=True)
         case "edited" if "priority" in entry.note:
@@ -40,7 +42,7 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
         case "paths" | "commands":
             united: Any = tuple(dict.fromkeys((*getattr(usage, entry.type), *entry.note.splitlines())))[-_MOST_CUES:]
             return replace(usage, **{entry.type: united})
-        case "restored" | "revived" | "edited":
+        case "restored" | "revived" | "edited" | "kept":
             return replace(_renewed(usage, entry), archived_at=None)
         case "cues":
             cues = dict.fromkeys((*(usage.cues or ()), *entry.note.splitlines()))

@@ -1,0 +1,45 @@
+"""Keeping the log of a conversation."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from memd.api.events import EventParams
+from memd.api.memories import Candidate
+from memd.core.errors import GitError, StorageError
+from memd.store.capture_switch import is_captured
+from memd.store.log import Log, LogEntry, LoggedNote
+from memd.store.store import Store
+from memd.text.prompts import keepable
+from memd.text.secrets import mask
+
+_TEXT_CHARS = {"prompt": 300, "shell": 1000}
+_PATH_CHARS = 300
+_MOST_MISSES = 3
+_MISSES = ("below_gate", "far_below_best", "poor_fit")
+
+
+def notes_of(candidates: Sequence[Candidate]) -> list[LoggedNote]:
+    """Of those that missed, only the nearest."""
+    misses = [each for each in candidates if each.verdict in _MISSES][:_MOST_MISSES]
+    return [
+        LoggedNote(each.id, each.scope, each.verdict, None if each.trigger else each.score, each.trigger)
+        for each in candidates
+        if each.verdict not in _MISSES or each in misses
+    ]
+
+
+def log_event(store: Store, params: EventParams, notes: Sequence[LoggedNote]) -> None:
+    """A call is logged before it runs, and again only if its result brought something."""
+    brought = any(note.verdict in ("passed", "reminded") for note in notes)
+    if params.type == "tool_start" or (params.type == "tool" and brought):
+        kind, text = params.tool or "shell", params.command or params.path or ""
+    elif params.type in ("session_start", "prompt", "compact") and not params.subagent:
+        kind, text = params.type, params.text or ""
+    else:
+        return
+    with suppress(GitError, StorageError):
+        location = store.roots.locations(params.cwd, None)[0]
+        is_kept = store.settings().capture.enabled and is_captured(store, location, params.cwd)
+        text = keepable(text, _TEXT_CHARS.get(kind, _PATH_CHARS)) if is_kept else ""
+        if kind != "other" or notes:
+            Log(store.state, location.id).add(LogEntry(mask(params.session), store.clock.now(), kind, text, notes))
