@@ -13,6 +13,9 @@ from _json import encode_basestring_ascii, scanstring
 SECONDS = 1.2
 # After a timeout the daemon is probably still hung, and each tool call would pay the whole wait twice.
 SECONDS_AFTER_STALL = 0.2
+# For a daemon that is still starting. Hosts end a hook after 3 s.
+SECONDS_WHEN_COLD = 2.5
+SECONDS_TO_ANSWER = 0.6
 
 
 def option(flag: str, variable: bytes, default: str) -> str:
@@ -22,7 +25,16 @@ def option(flag: str, variable: bytes, default: str) -> str:
     return posix.environ[b"HOME"].decode(errors="surrogateescape") + path[1:] if path[:2] == "~/" else path
 
 
-def ask(address: str, payload: bytes, seconds: float) -> bytes:
+def has_ended(home: str) -> bool:
+    """Whether the last daemon is gone. If the socket answers all the same, systemd is starting the next."""
+    try:
+        posix.kill(int(posix.read(posix.open(f"{home}/memd.lock", posix.O_RDONLY), 20)), 0)
+    except (OSError, ValueError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def ask(address: str, payload: bytes, seconds: float, cold: bool = False) -> bytes:
     if posix.stat(address).st_uid != posix.geteuid():
         raise PermissionError
     deadline = time.monotonic() + seconds
@@ -31,7 +43,8 @@ def ask(address: str, payload: bytes, seconds: float) -> bytes:
     connection.connect(address)
     tools = "true" if "--tools" in sys.argv else "false"
     text = encode_basestring_ascii(payload.decode(errors="replace"))
-    params = f'{{"host":{encode_basestring_ascii(sys.argv[1])},"tools":{tools},"payload":{text}}}'
+    until = time.time() + seconds - SECONDS_TO_ANSWER if cold else "null"
+    params = f'{{"host":{encode_basestring_ascii(sys.argv[1])},"tools":{tools},"payload":{text},"wait_until":{until}}}'
     connection.sendall(f'{{"jsonrpc":"2.0","id":1,"method":"hook","params":{params}}}\n'.encode())
     reply = b""
     while not reply.endswith(b"\n"):
@@ -43,10 +56,22 @@ def ask(address: str, payload: bytes, seconds: float) -> bytes:
     return scanstring(answer, answer.index('"stdout":"') + 10)[0].encode()
 
 
-def fall_back(function: str, *arguments: object) -> None:
+def fall_back(function: str, *arguments: object) -> object:
     from runpy import run_path
 
-    run_path(f"{__file__.removesuffix('hook.py')}hook_fallback.py")[function](*arguments)
+    return run_path(f"{__file__.removesuffix('hook.py')}hook_fallback.py")[function](*arguments)
+
+
+def answer(home: str, address: str, payload: bytes, patient: bool) -> bytes:
+    deadline = time.monotonic() + SECONDS_WHEN_COLD
+    try:
+        if patient and has_ended(home):
+            return ask(address, payload, SECONDS_WHEN_COLD, cold=True)
+        return ask(address, payload, SECONDS if patient else SECONDS_AFTER_STALL)
+    except (FileNotFoundError, ConnectionRefusedError):
+        if not fall_back("daemon_absent", home, address, sys.argv[1], payload, deadline):
+            raise
+    return ask(address, payload, max(deadline - time.monotonic(), 0.001), cold=True)
 
 
 def main() -> None:
@@ -58,13 +83,11 @@ def main() -> None:
     stalled = posix.access(stall, 0)
     patient = not stalled or not 0 <= time.time() - posix.stat(stall).st_mtime < 30
     try:
-        sys.stdout.buffer.write(ask(address, payload, SECONDS if patient else SECONDS_AFTER_STALL))
+        sys.stdout.buffer.write(answer(home, address, payload, patient))
         sys.stdout.flush()
         if stalled:
             posix.unlink(stall)
-    except (FileNotFoundError, ConnectionRefusedError):
-        fall_back("daemon_absent", home, address, sys.argv[1], payload)
-    except (TimeoutError, EOFError, ConnectionError, BlockingIOError) as error:
+    except (FileNotFoundError, TimeoutError, EOFError, ConnectionError, BlockingIOError) as error:
         # A cheap first look, so that tool calls need not load the fallback while the daemon hangs.
         if b'"UserPromptSubmit"' in payload or b'"Stop"' in payload:
             fall_back("note_missed", home, sys.argv[1], payload)

@@ -2,7 +2,8 @@
 
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -11,11 +12,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 const TICK_MS = 25;
 const ANSWER_MS = 30_000;
 const STALL_MS = 30_000;
+// For a daemon that is still starting, and the part of that which it needs to answer.
+const COLD_MS = 2500;
+const TO_ANSWER_MS = 600;
 
 // Shared with the command hook. The daemon deletes it once it listens, so its length counts failed starts in a row.
 const ATTEMPTS_FILE = "start-attempts";
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 600_000;
+// Shims wait only while the file holds just STARTED. The one that sees that start fail puts FAILED in its place.
+const [STARTED, FAILED] = [".", "!"];
 
 /** The request went out, so it may have been carried out. */
 export class Unanswered extends Error {}
@@ -31,6 +37,8 @@ export class Daemon {
   #socket;
   #command;
   #stalledUntil = 0;
+  /** The time, as `Date.now()` gives it, until which a daemon that is starting is waited for. */
+  #coldUntil = 0;
 
   constructor({ home, socket, command }) {
     this.#home = absolute(home || process.env.MEMD_HOME || "~/.memd");
@@ -40,23 +48,18 @@ export class Daemon {
 
   /** The method's result. A rejection's message is fit to show to the model. */
   async call(method, params = {}, { mayStart = true } = {}) {
-    let reply;
-    try {
-      reply = JSON.parse(await this.#exchange(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }, wellFormed)));
-    } catch (error) {
-      if (error.code !== "ENOENT" && error.code !== "ECONNREFUSED") throw error;
-      this.#stalledUntil = 0;
-      const started = mayStart && this.#start();
-      const cure = started ? "It is being started: try again shortly." : "The user can run `memd doctor`.";
+    const reply = (await this.#ask(method, params)) ?? (mayStart ? await this.#startAndAsk(method, params) : null);
+    this.#stalledUntil = 0;
+    if (!reply) {
+      const cure = this.#isStarting() ? "It is being started: try again shortly." : "The user can run `memd doctor`.";
       throw new Error(`memd is not running. ${cure}`);
     }
-    this.#stalledUntil = 0;
     if (reply.error) throw new Refused(reply.error.message);
     return reply.result;
   }
 
   /**
-   * Whether `work` ended before `patience.ms` was spent.
+   * Whether `work` ended before `patience.ms` was spent, which it is not while the daemon is starting.
    * After one miss, nobody waits until the daemon answers or a while has passed.
    */
   async within(patience, work) {
@@ -66,7 +69,7 @@ export class Daemon {
       const began = performance.now();
       const done = await Promise.race([ended, sleep(TICK_MS)]);
       // dsh blocks its own event loop for up to seconds at the first step, which is no delay of the daemon's.
-      patience.ms -= Math.min(performance.now() - began, 2 * TICK_MS);
+      if (Date.now() >= this.#coldUntil) patience.ms -= Math.min(performance.now() - began, 2 * TICK_MS);
       if (done) return true;
     }
     this.#stalledUntil = performance.now() + STALL_MS;
@@ -82,6 +85,39 @@ export class Daemon {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(note, JSON.stringify({ host: "dsh", transcript }), { flag: "wx", mode: 0o600 });
     utimesSync(note, since, since);
+  }
+
+  /** Null if nothing listens. */
+  async #ask(method, given) {
+    const isCold = method === "event" && Date.now() < this.#coldUntil;
+    const params = isCold ? { ...given, wait_until: (this.#coldUntil - TO_ANSWER_MS) / 1000 } : given;
+    try {
+      return JSON.parse(await this.#exchange(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }, wellFormed)));
+    } catch (error) {
+      if (error.code === "ENOENT" || error.code === "ECONNREFUSED") return null;
+      throw error;
+    }
+  }
+
+  async #startAndAsk(method, params) {
+    if (process.env.MEMD_AUTOSTART === "0") return null;
+    this.#start();
+    if (this.#isStarting() && Date.now() >= this.#coldUntil) this.#coldUntil = Date.now() + COLD_MS;
+    for (;;) {
+      // Asked first, as a daemon listens before it deletes the file.
+      const mayCome = this.#isStarting() && Date.now() < this.#coldUntil;
+      const reply = await this.#ask(method, params);
+      if (reply || !mayCome) return reply;
+      await sleep(TICK_MS, undefined, { ref: false });
+    }
+  }
+
+  #isStarting() {
+    try {
+      return readFileSync(join(this.#home, ATTEMPTS_FILE), "utf8") === STARTED;
+    } catch {
+      return false;
+    }
   }
 
   #exchange(request) {
@@ -110,21 +146,21 @@ export class Daemon {
   }
 
   #start() {
-    if (process.env.MEMD_AUTOSTART === "0") return false;
     mkdirSync(this.#home, { recursive: true, mode: 0o700 });
     const attempts = join(this.#home, ATTEMPTS_FILE);
     const earlier = statSync(attempts, { throwIfNoEntry: false });
     if (earlier?.size) {
       const pause = Math.min(FIRST_PAUSE_MS * 2 ** (earlier.size - 1), LONGEST_PAUSE_MS);
-      if (Math.abs(Date.now() - earlier.mtimeMs) < pause) return earlier.size === 1;
+      if (Math.abs(Date.now() - earlier.mtimeMs) < pause) return;
     }
-    appendFileSync(attempts, ".");
+    appendFileSync(attempts, STARTED);
     const [program, ...args] = this.#command;
     const env = { ...process.env, MEMD_HOME: this.#home, MEMD_SOCKET: this.#socket };
+    const failed = () => this.#isStarting() && writeFile(attempts, FAILED).catch(() => {});
     // Without a listener, a missing program would be an uncaught exception in the host.
     spawn(program, args, { env, cwd: "/", stdio: "ignore", detached: true })
-      .on("error", () => {})
+      .on("error", failed)
+      .on("exit", failed)
       .unref();
-    return true;
   }
 }

@@ -50,6 +50,8 @@ class EventParams(Speaker):
     """The host shows `message` to the user. Otherwise the agent is asked to pass notices on."""
     tools: list[Id] = Field(default_factory=list, max_length=100)
     """At `session_start`, the names under which the agent has memd's tools. The start block names no others."""
+    wait_until: float | None = None
+    """The Unix time until which the caller can wait for a first scan of its memories, up to ten seconds."""
 
 
 class Injection(Result):
@@ -77,6 +79,8 @@ class HookParams(Params):
     """The hook's standard input, as it came."""
     tools: bool = False
     """Whether the host also has `memd mcp`, as the server `memd`."""
+    wait_until: float | None = None
+    """As in `event`."""
 
 
 class HookReply(Result):

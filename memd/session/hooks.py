@@ -32,7 +32,9 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         given = dialect.read(payload)
         tools = [dialect.tool_prefix + tool.name for tool in TOOLS] if params.tools else []
         events = [
-            EventParams(**values, host=host.name, tools=tools, messages=dialect.shows_messages)
+            EventParams(
+                **values, host=host.name, tools=tools, messages=dialect.shows_messages, wait_until=params.wait_until
+            )
             for values in given.events
         ]
     except (ValueError, ValidationError, RecursionError) as error:

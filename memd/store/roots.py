@@ -162,6 +162,12 @@ class Roots:
                         raise
             yield roots
 
+    def await_scans(self, cwd: str | None, until: float) -> None:
+        """For a host that can spare more than the short wait. `until` is a Unix time."""
+        for location in self.reachable(cwd):
+            with self.borrow(location, min(until - time.time(), WAIT_SECONDS)):
+                pass
+
     @contextmanager
     def all_open(self) -> Iterator[list[Root]]:
         """For background work, which does not count as use."""

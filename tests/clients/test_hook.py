@@ -4,6 +4,9 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -94,26 +97,62 @@ def test_a_daemon_that_talks_nonsense_is_ignored(sandbox, repo):
             assert hook.returncode == 0
 
 
-def test_the_hook_starts_an_absent_daemon(sandbox, repo):
-    daemon = Daemon(sandbox, MEMD_AUTOSTART="1")
-    assert run_hook(daemon.env | {"MEMD_AUTOSTART": "0"}, prompt(repo)) is None
-    assert not daemon.home.exists()
-    assert run_hook(daemon.env, prompt(repo)) is None
-    eventually(daemon.listening)
-    pid = daemon.call("ping")["pid"]
-    eventually(lambda: not (daemon.home / "start-attempts").exists())
-    os.kill(pid, signal.SIGKILL)
+def patient_hook(env, payload):
+    """With no limit on the wait for a cold daemon, so that a slow machine cannot decide the outcome."""
+    script = "from memd.clients import hook; hook.SECONDS_WHEN_COLD = 600; hook.main()"
+    command, payload = [sys.executable, "-P", "-c", script, "claude-code"], json.dumps(payload)
+    return subprocess.run(
+        command, input=payload, env=env, capture_output=True, text=True, timeout=60, check=True
+    ).stdout
+
+
+def test_hooks_that_find_no_daemon_start_one_and_get_their_memories(sandbox, repo):
+    daemon = Daemon(sandbox, MEMD_AUTOSTART="1", MEMD_START__INDEX="0")
+    put_memory(repo, "pinned", "---\npriority: P0\ncommands: [git push]\n---\nNever push to main.")
+    moments = [
+        {"hook_event_name": "SessionStart"},
+        {"hook_event_name": "UserPromptSubmit", "transcript_path": str(repo / "t.jsonl")},
+        {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git push"}},
+    ]
+    payloads = [prompt(repo) | moment | {"session_id": str(n)} for n, moment in enumerate(moments)]
+    try:
+        with ThreadPoolExecutor() as pool:
+            replies = list(pool.map(partial(patient_hook, daemon.env), payloads))
+    finally:
+        eventually(daemon.listening)
+        eventually(lambda: not (daemon.home / "start-attempts").exists())
+        os.kill(daemon.call("ping")["pid"], signal.SIGKILL)
+    assert ["Never push to main." in reply for reply in replies] == [True] * 3
+    assert not list(daemon.home.glob("missed/*"))
+
+
+def test_a_caller_that_can_wait_gets_a_root_that_is_slow_to_scan(memd, repo, monkeypatch):
+    monkeypatch.setattr("memd.store.roots.SHORT_WAIT_SECONDS", 0)
+    for n in range(300):
+        put_memory(repo, f"m{n}", f"Service {n} has its own queue.")
+    put_memory(repo, "pinned", "---\npriority: P0\n---\nNever push to main.")
+    reply = memd.call("hook", host="codex", payload=prompt(repo, "hello"), wait_until=time.time() + 60)
+    assert "Never push to main." in reply["stdout"]
+
+
+def test_the_hook_waits_longer_for_a_daemon_that_systemd_is_starting(daemon, repo):
+    daemon.kill()
+    daemon.socket.unlink()
+    with socket.create_server(str(daemon.socket), family=socket.AF_UNIX) as server, ThreadPoolExecutor() as pool:
+        pool.submit(run_hook, daemon.env, prompt(repo))
+        with server.accept()[0] as connection, connection.makefile() as requests:
+            assert json.loads(requests.readline())["params"]["wait_until"]
 
 
 def test_the_hook_backs_off_from_a_daemon_that_cannot_start(sandbox, repo):
     daemon = Daemon(sandbox, MEMD_AUTOSTART="1", MEMD_RECALL__LIMIT="many")
     attempts, log = daemon.home / "start-attempts", daemon.home / "logs" / "memd.log"
-    run_hook(daemon.env, prompt(repo))
-    eventually(lambda: log.exists() and "LIMIT" in log.read_text())
+    assert [patient_hook(daemon.env, prompt(repo)) for _ in range(2)] == ["", ""]
+    assert "LIMIT" in log.read_text()
     attempts.write_text("." * 9)
     a_minute_ago = attempts.stat().st_mtime - 60
     os.utime(attempts, (a_minute_ago, a_minute_ago))
-    run_hook(daemon.env, prompt(repo))
+    assert patient_hook(daemon.env, prompt(repo)) == ""
     assert attempts.stat().st_size == 9
 
 

@@ -2,6 +2,7 @@ import signal
 
 import pytest
 
+from tests.harness import eventually
 from tests.hosts.model import Memd, Say, Shell
 from tests.hosts.story import REASON, REQUEST, RULE
 
@@ -20,6 +21,19 @@ def test_the_turn_completes_without_the_daemon(host, daemon, repo, blow):
     assert "Traceback" not in turn.stderr + turn.last.text
     [note] = (daemon.home / "missed").iterdir()
     assert REQUEST not in note.read_text()
+
+
+def test_the_first_prompt_of_the_day_gets_its_memories(host, daemon, repo):
+    daemon.call("write", cwd=repo, **RULE)
+    daemon.kill()
+    del host.env["MEMD_AUTOSTART"]
+    try:
+        turn = host.run(REQUEST, repo)
+    finally:
+        eventually(daemon.listening)
+        daemon.cli("stop")
+
+    assert turn.first.text.count(REASON) == 1
 
 
 def test_a_conversation_outlives_the_daemon(host, daemon, repo):

@@ -185,7 +185,7 @@ def test_what_a_hung_daemon_answers_late_arrives_as_messages(dsh, daemon, repo):
     assert [request.prompts.count(PINNED) for request in (second, compacted)] == [1, 1]
 
 
-def test_an_absent_daemon_is_started_and_delivers_with_the_next_prompt(dsh, daemon, repo):
+def test_an_absent_daemon_is_started_and_delivers_without_changing_the_system_prompt(dsh, daemon, repo):
     daemon.kill()
     del dsh.env["MEMD_AUTOSTART"]
     try:
@@ -198,8 +198,7 @@ def test_an_absent_daemon_is_started_and_delivers_with_the_next_prompt(dsh, daem
         daemon.cli("stop")
 
     assert system_prompt(second) == system_prompt(first)
-    assert PINNED in second.prompts
-    assert RULE in second.prompts
+    assert second.text.count(PINNED) == second.text.count(RULE) == 1
 
 
 def test_a_daemon_that_cannot_start_is_not_tried_at_every_event(set_up, daemon, repo):
