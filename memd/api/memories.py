@@ -59,6 +59,12 @@ class Query(Scoped):
 
 
 class RecallParams(Query):
+    query: str = ""
+    """A prompt or keywords. Beside `command` or `path` it is optional, and stands for the latest prompt."""
+    command: Text | None = None
+    """Recall for this command line, as when an agent is about to run it."""
+    path: Text | None = None
+    """Recall for this file, as when an agent touches it."""
     session: Id | None = None
     """The conversation. Without it, no counter changes."""
     limit: Limit | None = None
@@ -103,6 +109,11 @@ class Candidate(Result):
     """For an action, the command or glob of the memory's that matched."""
 
 
+class Mend(Result):
+    key: Literal["cues", "commands", "paths"]
+    text: str
+
+
 class Recalled(Result):
     memories: list[MemoryView]
     context: str
@@ -114,11 +125,17 @@ class Recalled(Result):
     """Whether the query was embedded."""
     candidates: list[Candidate]
     """Only with `explain`."""
+    threshold: float
+    """The score that the best candidate needs: the setting `recall.min_score`."""
+    at_start: list[MemoryView] = Field(default_factory=list)
+    """With `explain`: the memories that a new conversation is given whatever its prompts."""
+    mend: Mend | None = None
+    """With `explain`: what to give to `mend` for a memory that should have come."""
 
 
 RECALL = Method(
     "recall",
-    "The memories that matter for a prompt, or nothing: gated, capped and framed for injection.",
+    "The memories that matter for a prompt, command or path, or nothing: gated, capped and framed for injection.",
     RecallParams,
     Recalled,
     "read",
@@ -183,6 +200,8 @@ class ListParams(Scoped):
     """Only this priority."""
     tag: Line | None = None
     """Only memories with this tag."""
+    contains: Text | None = None
+    """Only memories whose title, text, tags, cues or triggers hold each of these words, also as a part of a word."""
     detail: Detail = "full"
     """How much of each memory to give."""
     limit: Limit = 50

@@ -7,6 +7,7 @@ from memd.api import (
     events,
     gate,
     learning,
+    log,
     memories,
     overview,
     review,
@@ -19,7 +20,22 @@ from memd.api import (
 )
 from memd.api.method import Method
 
-_MODULES = (memories, sharing, events, tools, learning, review, upkeep, gate, skills, overview, transfer, sync, admin)
+_MODULES = (
+    memories,
+    sharing,
+    events,
+    log,
+    tools,
+    learning,
+    review,
+    upkeep,
+    gate,
+    skills,
+    overview,
+    transfer,
+    sync,
+    admin,
+)
 
 METHODS: tuple[Method[Any, Any], ...] = tuple(
     value

@@ -4,6 +4,7 @@ from functools import partial
 
 from memd.api import admin, learning, memories, transfer, upkeep
 from memd.api import gate as gate_api
+from memd.api import log as log_api
 from memd.api import overview as overview_api
 from memd.api import review as review_api
 from memd.api import sharing as sharing_api
@@ -18,9 +19,9 @@ from memd.learning import distill
 from memd.memories import admission, feedback, manage, review, sharing, tidying, vanished
 from memd.metrics import gate
 from memd.models.queue import ModelQueue
-from memd.recall import prompts
+from memd.recall import asking, prompts
 from memd.recall.semantic import Semantic
-from memd.session import events, health, hooks, overview, projects, tools
+from memd.session import events, health, hooks, log_reading, overview, projects, tools
 from memd.session.catching_up import catch_up
 from memd.skills import drafts, suggestions
 from memd.store import capture_switch
@@ -47,7 +48,7 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
 
     return [
         bind(memories.WRITE, partial(admission.write, store)),
-        bind(memories.RECALL, partial(prompts.recall, store, semantic)),
+        bind(memories.RECALL, partial(asking.recall, store, semantic)),
         bind(memories.SEARCH, partial(prompts.search, store, semantic)),
         bind(memories.GET, partial(manage.get, store)),
         bind(memories.LIST, partial(manage.list_memories, store)),
@@ -64,6 +65,9 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(EVENT, partial(events.event, store, semantic)),
         bind(HOOK, partial(hooks.hook, store, semantic)),
         bind(AUTO_RECALL, partial(events.auto_recall, store)),
+        bind(log_api.LOG_LIST, partial(log_reading.list_conversations, store)),
+        bind(log_api.LOG_GET, partial(log_reading.read, store)),
+        bind(log_api.MEND, partial(log_reading.mend, store)),
         bind(TOOLS_CALL, partial(tools.call_tool, store, semantic, models)),
         bind(learning.DISTILL, distill_all),
         bind(learning.UNDO, partial(distill.undo, store)),

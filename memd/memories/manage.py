@@ -77,9 +77,12 @@ def _page(root: Root, params: ListParams, limit: int, offset: int) -> tuple[int,
             if params.kind in (None, item.memory.kind)
             and params.priority in (None, item.memory.priority)
             and params.tag in (None, *item.memory.tags)
+            and all(word in item.memory.text.lower() for word in (params.contains or "").lower().split())
         ]
         return len(waiting), waiting[offset : offset + limit]
-    selection = replace(root.selecting(params.state), kind=params.kind, priority=params.priority, tag=params.tag)
+    selection = replace(
+        root.selecting(params.state), **params.model_dump(include={"kind", "priority", "tag", "contains"})
+    )
     page = root.index.page(selection, limit, offset)
     return root.index.count(selection), [view(root, stored, params.detail) for stored in page]
 

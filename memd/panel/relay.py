@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from memd.api import admin, gate, memories, overview, review, sharing, skills, upkeep
+from memd.api import admin, gate, log, memories, overview, review, sharing, skills, upkeep
 from memd.api.method import Method
 from memd.clients.memd_client import Client
 from memd.core.errors import RefusedError
@@ -16,12 +16,13 @@ _OFFERED: tuple[Method[Any, Any], ...] = (
     *(review.REVIEW_LIST, review.REVIEW_APPROVE, review.REVIEW_REJECT),
     *(skills.SKILLS_LIST, skills.SKILLS_DRAFT, skills.SKILLS_REVISE, skills.SKILLS_ACCEPT, skills.SKILLS_DECLINE),
     *(overview.PROJECTS, overview.ACTIVITY, overview.SETTINGS_GET, overview.SETTINGS_SET, overview.MODELS),
+    *(log.LOG_LIST, log.LOG_GET, log.MEND),
     *(admin.PING, admin.STATS, gate.TASKS_LIST),
 )
 METHODS = {method.name: method for method in _OFFERED}
 
 _CHANGEABLE = ("learn.mode", "model.provider", "model.url", "model.model", "model.fallback", "skills.suggest")
-_READABLE = (*_CHANGEABLE, "recall.memory_budget", "recall.min_score", "capture.enabled")
+_READABLE = (*_CHANGEABLE, "recall.memory_budget", "capture.enabled")
 # A skill's draft may wait for a model and then for its fallback.
 _DRAFT_SECONDS = 1260
 _CALL_SECONDS = 60

@@ -1,14 +1,13 @@
 """`recall` and `search`."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from memd.api.memories import Candidate, Found, Recalled, RecallParams, SearchParams, Verdict
 from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.recall.focus import by_best_cue
-from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_prompt, record_use
+from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_use
 from memd.recall.personal_cues import note_request
 from memd.recall.pure import ranking
 from memd.recall.retrieval import Cosines, Hit, Query, ranked
@@ -70,20 +69,6 @@ def search(store: Store, semantic: Semantic, params: SearchParams) -> Found:
         ]
         turns = sorted(turns, key=lambda turn: -turn.score)[: params.limit]
         return Found(memories=memories, turns=turns, semantic=cosines is not None)
-
-
-def recall(store: Store, semantic: Semantic, params: RecallParams) -> Recalled:
-    with store.roots.reading(params.cwd, params.scope, short_wait=True) as roots:
-        query = query_for(store, params.query, params.limit)
-        if query and params.semantic:
-            query = replace(query, cosines=embedded(store, semantic, roots, query))
-        gated = relevant(RecallContext(store, roots, params.cwd), query)
-        with store.conversations.open(params.session) if params.session else nullcontext() as live:
-            recalled = deliver(store, gated, live.state if live else None, params)
-            if live:
-                record_prompt(store, roots, live.state.session, recalled.tokens)
-                note_request(store, gated.passed(), params.query, params.session, params.cwd, searched=False)
-        return recalled
 
 
 def query_for(store: Store, prompt: str, limit: int | None = None) -> Query | None:
@@ -170,6 +155,7 @@ def deliver(
         omitted=packed.omitted,
         semantic=gated.semantic,
         candidates=candidates,
+        threshold=settings.min_score,
     )
 
 

@@ -18,6 +18,7 @@ class LoggedNote:
     """As in `recall`'s candidates, or `in_block`, `announced`, `denied` or `asked`."""
     score: float | None = None
     trigger: str = ""
+    threshold: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,14 @@ class LogEntry:
     notes: Sequence[LoggedNote] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class LoggedSession:
+    session: str
+    last: datetime
+    prompts: int
+    opening: str
+
+
 class Log:
     def __init__(self, state: State, root_id: str) -> None:
         self._state = state
@@ -41,11 +50,23 @@ class Log:
         with self._state.transaction(durable=False) as connection:
             connection.execute("insert into log values (null, ?, ?, ?, ?, ?, ?)", row)
 
-    def of_session(self, session: str, limit: int) -> list[LogEntry]:
-        """The latest, oldest first."""
-        return list(self._where("+root = ? and session = ? order by number desc limit ?", session, limit).values())[
-            ::-1
-        ]
+    def sessions(self, limit: int, starting: str = "") -> list[LoggedSession]:
+        """Newest first. One that was only opened is left out."""
+        sql = """
+            select session, last, prompts, coalesce((select text from log where number = opening), '') from (
+                select session, max(at) as last, max(number) as latest, sum(type = 'prompt') as prompts,
+                    min(case type when 'prompt' then number end) as opening
+                from log where root = ? and type != 'session_start' and instr(session, ?) = 1 group by session
+            ) order by latest desc limit ?"""
+        rows = self._state.rows(sql, [self._root, starting, limit])
+        return [LoggedSession(session, datetime.fromtimestamp(at, UTC), *rest) for session, at, *rest in rows]
+
+    def of_session(self, session: str) -> dict[int, LogEntry]:
+        """By number, oldest first."""
+        return self._where("+root = ? and session = ? order by number", session)
+
+    def numbered(self, number: int) -> LogEntry | None:
+        return self._where("root = ? and number = ?", number).get(number)
 
     def of_type(self, kind: str, limit: int) -> list[LogEntry]:
         """Newest first."""

@@ -17,6 +17,10 @@ _STATES = {
 }
 # The record leaves out `source` when it is `user`.
 AUTOMATIC = "priority != 'P0' and json_extract(record, '$.source') is not null"
+_WORDING = "json_extract(record, '$.title', '$.text', '$.tags', '$.cues', '$.paths', '$.commands')"
+_HOLDS_ALL = f"""not exists (select 1 from json_each(?) word where not exists (
+    select 1 from json_tree({_WORDING}) part where instr(lower(part.atom), lower(word.value))
+))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,7 @@ class Selection:
     kind: str | None = None
     priority: str | None = None
     tag: str | None = None
+    contains: str | None = None
     among: frozenset[str] | None = None
     without: frozenset[str] = frozenset()
     besides: frozenset[str] = frozenset()
@@ -46,6 +51,7 @@ class Selection:
             "kind = ?": self.kind,
             "priority = ?": self.priority,
             "exists (select 1 from json_each(record, '$.tags') where value = ? collate nocase)": self.tag,
+            _HOLDS_ALL: json.dumps(self.contains.split()) if self.contains else None,
             f"id in {LISTED}": None if self.among is None else json.dumps(list(self.among)),
             f"id not in {LISTED}": json.dumps(list(self.without)) if self.without else None,
             f"({AUTOMATIC}) = ?": self.automatic,

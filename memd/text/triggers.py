@@ -1,6 +1,7 @@
 """Whether an action is one that a memory names."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -81,6 +82,12 @@ def best_trigger(memory: Memory, action: Action) -> Trigger | None:
         ),
     ]
     return max(matching, default=None)
+
+
+def triggers_of(memory: Memory) -> dict[str, list[str]]:
+    """As the keys `commands` and `paths` would say them."""
+    commands, globs = _triggers(memory)
+    return {"commands": [*map(shlex.join, commands)], "paths": [*map("/".join, globs)]}
 
 
 def named_paths(text: str) -> list[str]:

@@ -20,6 +20,8 @@ Limit = Annotated[int | None, typer.Option("--limit", "-n", help="The most memor
 @app.command()
 def recall(
     words: Query = None,
+    command: Annotated[str | None, typer.Option(help="Recall for a command that the agent runs.")] = None,
+    path: Annotated[str | None, typer.Option(help="Recall for a file that the agent touches.")] = None,
     limit: Limit = None,
     budget: Annotated[int | None, typer.Option(help="The most tokens.")] = None,
     detail: Annotated[Literal["title", "summary", "full"] | None, typer.Option(help="How much of each.")] = None,
@@ -28,30 +30,45 @@ def recall(
     in_project: options.InProject = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Print what an agent would be told for a prompt."""
+    """Print what an agent would be told for a prompt, a command or a path."""
     scope = options.scope_of(in_global, in_project)
-    query = options.text_of(words)
+    query = "" if (command or path) and not words else options.text_of(words)
     params = here(
-        memories.RecallParams, query=query, scope=scope, limit=limit, budget=budget, detail=detail, explain=explain
+        memories.RecallParams,
+        query=query,
+        command=command,
+        path=path,
+        scope=scope,
+        limit=limit,
+        budget=budget,
+        detail=detail,
+        explain=explain,
     )
     report(call(memories.RECALL, params), as_json, _show_explained if explain else _show_recalled)
 
 
 def _show_explained(recalled: memories.Recalled) -> None:
     if not recalled.candidates:
-        note("There is no candidate: the prompt is an acknowledgement, or shares no word with any memory.")
-        return
-    rows = (
-        (
-            *(each.id, each.verdict.replace("_", " "), f"{each.score:.3f}", f"{each.lexical:.2f}"),
-            *("-" if each.semantic is None else f"{each.semantic:.2f}", f"{each.match:.2f}"),
-            ", ".join(f"{name} {weight:.2f}" for name, weight in each.weights.items() if round(weight, 2) != 1),
-        )
-        for each in recalled.candidates
+        note("There is no candidate: no memory names this or shares a word with it, or it is an acknowledgement.")
+    elif any(each.trigger for each in recalled.candidates):
+        rows = ((each.id, each.verdict.replace("_", " "), each.trigger) for each in recalled.candidates)
+        table(["ID", "VERDICT", "IT NAMES"], rows)
+    else:
+        table(["ID", "VERDICT", "SCORE", "WORDS", "COSINE", "MATCH", "WEIGHTS"], map(_scored, recalled.candidates))
+        say(f"The best needs a score of {recalled.threshold:.2f}.")
+    if recalled.at_start:
+        note(f"Memories that every conversation here is given at its start anyway: {len(recalled.at_start)}.")
+    if recalled.candidates:
+        say()
+        _show_recalled(recalled)
+
+
+def _scored(each: memories.Candidate) -> tuple[str, ...]:
+    return (
+        *(each.id, each.verdict.replace("_", " "), f"{each.score:.3f}", f"{each.lexical:.2f}"),
+        *("-" if each.semantic is None else f"{each.semantic:.2f}", f"{each.match:.2f}"),
+        ", ".join(f"{name} {weight:.2f}" for name, weight in each.weights.items() if round(weight, 2) != 1),
     )
-    table(["ID", "VERDICT", "SCORE", "WORDS", "COSINE", "MATCH", "WEIGHTS"], rows)
-    say()
-    _show_recalled(recalled)
 
 
 def _show_recalled(recalled: memories.Recalled) -> None:

@@ -4,6 +4,7 @@ import { button, fill, h, notice, onEscape, refill, toast } from "./dom.js";
 import { t } from "./language.js";
 
 export const UNSAVED = ".form, .unsaved";
+const FOLLOW_MILLISECONDS = 3000;
 
 function problem(error) {
   if (!(error instanceof Failure)) throw error;
@@ -13,20 +14,47 @@ function problem(error) {
 /** A function that fills `place` with what `render` gives. An answer that a later one overtook is dropped. */
 export function loader(place, render) {
   let latest = 0;
-  return async () => {
+  const twin = (row) => place.querySelector(`[data-key="${CSS.escape(row.dataset.key)}"]`);
+  return async (known) => {
     const turn = ++latest;
     let failed = false;
-    const content = await render().catch((error) => {
+    const content = await render(known).catch((error) => {
       failed = true;
       return problem(error);
     });
     if (turn !== latest) return;
     place.classList.toggle("failed", failed);
     const typedIn = [...place.querySelectorAll(UNSAVED)].map((form) => form.closest("[data-key]")).filter(Boolean);
+    const opened = [...place.querySelectorAll("details[open][data-key]")];
     refill(place, content);
+    for (const row of opened) twin(row)?.setAttribute("open", "");
     // What is being typed in one row outlives a change to another.
-    for (const row of typedIn) place.querySelector(`[data-key="${CSS.escape(row.dataset.key)}"]`)?.replaceWith(row);
+    for (const row of typedIn) twin(row)?.replaceWith(row);
   };
+}
+
+/** A loader that also looks again by itself, and redraws if the answer differs and the person is not in the midst of something. */
+export function follower(place, fetch, draw) {
+  let shown;
+  let fetches = 0;
+  const load = loader(place, async (known) => {
+    const turn = ++fetches;
+    shown = null;
+    const data = known ?? (await fetch());
+    if (turn !== fetches) return null;
+    shown = JSON.stringify(data);
+    return draw(data);
+  });
+  const isInUse = () => document.hidden || place.querySelector(`${UNSAVED}, .confirm, select:focus`);
+  async function look() {
+    if (!place.isConnected && !document.querySelector(".loading")) return;
+    const turn = fetches;
+    const data = !isInUse() && (await fetch().catch(() => null));
+    if (data && turn === fetches && !isInUse() && JSON.stringify(data) !== shown) await load(data);
+    setTimeout(look, FOLLOW_MILLISECONDS);
+  }
+  setTimeout(look, FOLLOW_MILLISECONDS);
+  return () => load();
 }
 
 /**
@@ -72,7 +100,7 @@ export function actionBar(actions, after) {
     };
     const yes = button(t(action.danger && last ? "deleteForGood" : "confirm"), proceed, { class: action.danger ? "solid danger" : "solid" });
     const no = button(t("cancel"), () => close(opener));
-    const question = action.questions[step];
+    const question = typeof action.questions[step] === "function" ? action.questions[step]() : action.questions[step];
     const attributes = { class: `confirm ${action.danger ? "danger" : ""}`, role: "group", "aria-label": question };
     fill(trouble);
     fill(asking, h("div", { ...attributes, onkeydown: onEscape(() => close(opener)) }, h("span", {}, question), yes, no));
@@ -99,7 +127,7 @@ export function swap(view, makeForm) {
   const form = h("div", { class: "form", onkeydown: onEscape(close) }, makeForm(close));
   view.after(form);
   view.hidden = true;
-  form.querySelector("textarea, button").focus();
+  form.querySelector("textarea, input, button").focus();
 }
 
 export const closeThen = (close, reload) => () => {

@@ -1,7 +1,7 @@
 // The Activity and health screen.
 import { barChart } from "./chart.js";
 import { call } from "./daemon.js";
-import { badge, bullets, empty, h, muted, notice, scopeBadge, section, table } from "./dom.js";
+import { badge, empty, h, muted, notice, scopeBadge, section, table } from "./dom.js";
 import { day, moment, named, number, percent, t } from "./language.js";
 
 const CHARTED_TASKS = 60;
@@ -16,7 +16,6 @@ export default async function activity({ cwd }) {
     section(t("repeats"), repeats(stats.weeks)),
     section(t("use", { n: use.days.length }), useCharts(stats, use.days)),
     section(t("tasks"), gate(stats.gate), taskCharts(tasks)),
-    section(t("conversations"), conversations(use.conversations)),
     section(t("fadesNext"), fading(use.fading)),
   ];
 }
@@ -80,18 +79,6 @@ function taskCharts(tasks) {
     barChart(t("minutesByTask"), [{ name: t("succeeded"), tone: "strong" }, { name: t("otherOutcome"), tone: "warm" }], bars(byOutcome)),
     barChart(t("setbacksByTask"), [{ name: t("allSetbacks"), tone: "faint" }, { name: t("metric.rework"), tone: "warm" }], bars(setbacks)),
   );
-}
-
-function conversations(all) {
-  if (!all.length) return empty(t("noConversations"));
-  const line = ({ title, scope, fetched }) => [title, " ", scopeBadge(scope), " ", fetched && badge(t("fetched"), "outline")];
-  return h("div", { class: "card rows" }, all.map(({ session, host, last, prompts, shown }) => h("details", {},
-    h("summary", {},
-      h("span", { class: "words" }, h("span", { class: "title" }, [moment(last), host].filter(Boolean).join(" · "))),
-      h("span", { class: "badges" }, badge(t("promptCount", { n: prompts })), badge(t("shownCount", { n: shown.length }), shown.length ? "good" : "")),
-    ),
-    h("div", { class: "body stack" }, bullets(shown.map(line)) || muted(t("shownNothing")), h("code", { class: "muted" }, session)),
-  )));
 }
 
 function fading(steps) {

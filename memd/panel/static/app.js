@@ -4,12 +4,13 @@ import activity from "./activity.js";
 import { call, connection, Failure } from "./daemon.js";
 import { button, choices, fill, h, notice, refill, select } from "./dom.js";
 import { language, locale, t } from "./language.js";
+import log from "./log.js";
 import memories from "./memories.js";
 import prompt from "./prompt.js";
 import review from "./review.js";
 import settings from "./settings.js";
 
-const SCREENS = { memories, review, prompt, activity, settings };
+const SCREENS = { memories, review, log, prompt, activity, settings };
 const PING_MILLISECONDS = 2000;
 const main = document.getElementById("screen");
 let projects = [];

@@ -20,4 +20,5 @@ export const named = (group, word) => TABLES[language()][`${group}.${word}`] ?? 
 export const number = (value) => value.toLocaleString(locale(), { maximumFractionDigits: 2 });
 export const percent = (share) => share.toLocaleString(locale(), { style: "percent" });
 export const moment = (iso) => iso && new Date(iso).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
+export const clock = (iso) => new Date(iso).toLocaleTimeString(locale(), { timeStyle: "short" });
 export const day = (iso) => new Date(iso).toLocaleDateString(locale(), { month: "short", day: "numeric", timeZone: "UTC" });

@@ -5,9 +5,9 @@ import { button, checkbox, choices, empty, field, h, select } from "./dom.js";
 import { t } from "./language.js";
 import { KINDS, memoryFields, PRIORITIES } from "./memory-form.js";
 import { memoryRow } from "./memory.js";
+import { matching, MOST_MATCHES } from "./search.js";
 
 const PAGE = 20;
-const MOST_MATCHES = 200;
 const TYPING_MILLISECONDS = 200;
 const STATES = ["active", "dormant", "superseded", "archived", "all"];
 const BLANK = { text: "", title: "", kind: "fact", priority: "P1", tags: [], cues: [] };
@@ -34,14 +34,7 @@ export default async function memories({ project, cwd }) {
   ];
 }
 
-async function fetchPage({ scope, cwd, filter }, offset) {
-  const { query, kind, priority, state } = filter;
-  if (!query) return call("list", { scope, cwd, offset, limit: PAGE, kind: kind || null, priority: priority || null, state: state || null });
-  const include = ["superseded", "archived"].filter((retired) => [retired, "all"].includes(state));
-  const found = (await call("search", { scope, cwd, query, include, limit: MOST_MATCHES })).memories;
-  const kept = found.filter((one) => ["", one.kind].includes(kind) && ["", one.priority].includes(priority) && ["", "all", one.state].includes(state));
-  return { memories: kept.slice(offset, offset + PAGE), total: kept.length, capped: found.length === MOST_MATCHES };
-}
+const fetchPage = ({ scope, cwd, filter }, offset) => matching({ scope, cwd, ...filter }, offset, PAGE);
 
 function rootList(root) {
   const { scope, project, cwd, budget, filter } = root;
