@@ -72,6 +72,11 @@ class ById(Scoped):
     """The memory's id: its file name without `.md`."""
 
 
+class Change(ById):
+    revision: str | None = None
+    """The revision that the caller read. The call fails, and changes nothing, if there is a newer one."""
+
+
 class MemoryKeys(Params):
     """The front-matter keys that a caller can set."""
 
@@ -153,7 +158,7 @@ class MemoryView(Result):
     branch: str
     skill: str
     revision: str
-    """Changes with the file. Pass it to `edit` so that a newer change is never overwritten."""
+    """Changes with the file. Pass it with a change, so that a newer change is never overwritten."""
     uses: int
     """How often it was recalled or fetched in a conversation."""
     reinforced: int

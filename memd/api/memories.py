@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from memd.api.fields import ById, Id, Limit, Line, Located, MemoryKeys, MemoryView, Scoped, Text
+from memd.api.fields import ById, Change, Id, Limit, Line, Located, MemoryKeys, MemoryView, Scoped, Text
 from memd.api.method import Method, Result
 from memd.core.errors import ConflictError, FormatError, NoProjectError, NotFoundError, RefusedError, StorageError
 from memd.core.memory import Detail, Kind, Priority, Scope, State
@@ -225,11 +225,9 @@ LIST = Method(
 )
 
 
-class EditParams(MemoryKeys, ById):
+class EditParams(MemoryKeys, Change):
     text: Text | None = None
     """The new text."""
-    revision: str | None = None
-    """The revision that the caller read. The edit fails if the file has changed since."""
 
 
 EDIT = Method(
@@ -243,17 +241,23 @@ EDIT = Method(
 )
 
 FORGET = Method(
-    "forget", "Move a memory to the archive.", ById, MemoryView, "write", _BY_ID, (NotFoundError, StorageError)
+    "forget",
+    "Move a memory to the archive.",
+    Change,
+    MemoryView,
+    "write",
+    _BY_ID,
+    (NotFoundError, ConflictError, StorageError),
 )
 
 RESTORE = Method(
     "restore",
     "Make a dormant, archived or superseded memory active again, or write a vanished one's file back.",
-    ById,
+    Change,
     MemoryView,
     "write",
     _BY_ID,
-    (NotFoundError, StorageError),
+    (NotFoundError, ConflictError, StorageError),
 )
 
 VANISHED = Method(
@@ -297,9 +301,9 @@ class Purged(Result):
 PURGE = Method(
     "purge",
     "Delete a memory from every copy that memd keeps. There is no undo.",
-    ById,
+    Change,
     Purged,
     "destroy",
     _BY_ID,
-    (NotFoundError, StorageError),
+    (NotFoundError, ConflictError, StorageError),
 )

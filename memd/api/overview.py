@@ -38,6 +38,11 @@ class DayView(Result):
     prompts: int
     injections: int
     tokens: int
+    learned: int
+    repeated: int
+    """Saved rules that the user said again, whether or not the agent had them."""
+    stopped: int
+    """Calls that a guard met."""
 
 
 class Shown(Result):

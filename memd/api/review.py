@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from memd.api.fields import ById, Id, MemoryKeys, MemoryView, Scoped, Text
+from memd.api.fields import Change, Id, MemoryKeys, MemoryView, Scoped, Text
 from memd.api.memories import EXAMPLE_CWD, Written
 from memd.api.method import Method, Result
-from memd.core.errors import NotFoundError, StorageError
+from memd.core.errors import ConflictError, NotFoundError, StorageError
 from memd.core.stored import ReviewAction
 
 EXAMPLE_PENDING_ID = "squash-merges-7hd2mx"
@@ -26,6 +26,8 @@ class ReviewItem(Result):
     reason: str
     """Why it waits."""
     queued: datetime
+    revision: str
+    """Changes with the memory, and with those in `relations`. Pass it with the decision."""
     content: str | None = None
     """For `share`: the file that would be written."""
 
@@ -39,13 +41,11 @@ REVIEW_LIST = Method(
 )
 
 
-class ApproveParams(MemoryKeys, ById):
+class ApproveParams(MemoryKeys, Change):
     text: Text | None = None
     """Save this text instead. The keys can be changed in the same way."""
     merge_into: Id | None = None
     """Save one memory that says both this and that one, and replaces it."""
-    revision: str | None = None
-    """For `share`: that of the memory as it was listed. Approving fails if it has changed since."""
     keep: Id | None = None
     """Which of two to keep. The newer by default."""
 
@@ -57,6 +57,8 @@ REVIEW_APPROVE = Method(
     Written,
     "write",
     _BY_ID,
-    (NotFoundError, StorageError),
+    (NotFoundError, ConflictError, StorageError),
 )
-REVIEW_REJECT = Method("review.reject", "Drop an item for good.", ById, ReviewItem, "destroy", _BY_ID, (NotFoundError,))
+REVIEW_REJECT = Method(
+    "review.reject", "Drop an item for good.", Change, ReviewItem, "destroy", _BY_ID, (NotFoundError, ConflictError)
+)

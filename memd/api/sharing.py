@@ -1,6 +1,6 @@
 """Methods that move a project's memories between its private and its shared part."""
 
-from memd.api.fields import ById, Folder, MemoryView
+from memd.api.fields import ById, Change, Folder, MemoryView
 from memd.api.memories import EXAMPLE_CWD, EXAMPLE_ID
 from memd.api.method import Method, Params, Result
 from memd.core.errors import ConflictError, NoProjectError, NotFoundError, RefusedError, StorageError
@@ -41,11 +41,11 @@ class Unshared(MemoryView):
 UNSHARE = Method(
     "unshare",
     "Move a shared memory out of the repository, into the private part.",
-    ById,
+    Change,
     Unshared,
     "write",
     _BY_ID,
-    (NotFoundError, RefusedError, StorageError),
+    (NotFoundError, RefusedError, ConflictError, StorageError),
 )
 
 

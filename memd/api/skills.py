@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from memd.api.fields import Id, Located, MemoryView
+from memd.api.fields import Id, Located, MemoryView, Scoped
 from memd.api.memories import EXAMPLE_CWD
 from memd.api.method import Method, Result
 from memd.core.errors import ConflictError, FormatError, NotFoundError
@@ -58,7 +58,7 @@ class Skills(Result):
     """For whom a skill can be installed: each host's name, with its title."""
 
 
-class SkillParams(Located):
+class SkillParams(Scoped):
     id: Id
     """A suggestion's or a draft's id."""
 
@@ -82,6 +82,11 @@ class AcceptParams(SkillParams):
     """Who is to find it. By default all the `hosts` of `skills.list`."""
     target: Literal["user", "project"] | None = None
     """By default the project for a project's memories, else the user."""
+
+
+class DeclineParams(SkillParams):
+    revision: str | None = None
+    """That of the draft that was read, or empty for a suggestion. It fails if there is a newer draft."""
 
 
 class Declined(Result):
@@ -142,9 +147,9 @@ SKILLS_ACCEPT = Method(
 SKILLS_DECLINE = Method(
     "skills.decline",
     'Say "no" to a suggestion or a draft, until its group grows.',
-    SkillParams,
+    DeclineParams,
     Declined,
     "destroy",
     _ONE,
-    _MISSING,
+    (NotFoundError, ConflictError),
 )

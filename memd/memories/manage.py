@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from memd.api.fields import ById, MemoryView
+from memd.api.fields import ById, Change, MemoryView
 from memd.api.memories import EditParams, GetParams, Listed, ListParams
 from memd.core.errors import ConflictError, InvalidError, NotFoundError
 from memd.core.stored import Stored
@@ -42,7 +42,10 @@ def held(store: Store, params: ById) -> Iterator[tuple[Root, Stored]]:
         if not holders:
             raise unknown(params.id, roots)
         with holders[0].lock:
-            yield holders[0], _found(holders[0], params.id)
+            stored = _found(holders[0], params.id)
+            if isinstance(params, Change) and params.revision not in (None, stored.revision):
+                raise ConflictError(f"{params.id!r} has changed since it was read.", "Read it again, then repeat this.")
+            yield holders[0], stored
 
 
 def get(store: Store, params: GetParams) -> MemoryView:
@@ -92,12 +95,12 @@ def edit(store: Store, params: EditParams) -> MemoryView:
     changes, _ = screened(store, given_keys(params) | text)
     now = store.clock.now().replace(microsecond=0)
     with held(store, params) as (root, stored):
-        if params.revision not in (None, stored.revision):
-            raise ConflictError(f"{params.id!r} has changed since it was read.", "Read it again, then repeat the edit.")
         changes = {name: value for name, value in changes.items() if value != getattr(stored.memory, name)}
         if changes:
             root.edit(stored, {"updated": now} | changes)
             root.journal.note([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
+        if changes.get("priority") == "P0":
+            root.journal.note([UsageEvent(now, "raised", stored.memory.id, note=stored.memory.priority)])
         # A pin for repeats is not in the file, so the priority that undoes it may be the one that the file has.
         if params.priority and root.journal.usage(stored.memory.id).pinned:
             root.journal.note([UsageEvent(now, "edited", stored.memory.id, note="priority")])

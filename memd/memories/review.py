@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal
 
-from memd.api.fields import ById, MemoryView, Scoped
+from memd.api.fields import ById, Change, MemoryView, Scoped
 from memd.api.memories import Written
 from memd.api.review import ApproveParams, ReviewItem, Waiting
 from memd.api.sharing import ShareParams
-from memd.core.errors import InvalidError, NotFoundError
+from memd.core.errors import ConflictError, InvalidError, NotFoundError
 from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.core.usage import UsageEvent
 from memd.memories import admission, manage, neighbours, parts, sharing, waiting
+from memd.store.folder import revision
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import pending_view, view
@@ -70,7 +71,11 @@ def _save(store: Store, root: Root, item: Pending, params: ApproveParams) -> Wri
     # Words of a private memory that it is merged with are not the user's to publish unseen.
     shared = item.shared and not parts.private_among(root, filter(None, [params.merge_into]))
     writer = admission.Writer(is_person=True, shared=shared)
-    return admission.admit(store, root, admission.screened_memory(store, draft), writer)
+    written = admission.admit(store, root, admission.screened_memory(store, draft), writer)
+    if params.text and not neighbours.says_the_same_text(item.memory.text, params.text):
+        # Or the wording that was corrected would be queued again.
+        neighbours.remember_rejection(root, item.memory)
+    return written
 
 
 def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memory:
@@ -113,9 +118,16 @@ def _held(store: Store, params: ById) -> Iterator[tuple[Root, Pending]]:
         for root in roots:
             with root.lock:
                 if item := root.queue.get(params.id):
+                    if isinstance(params, Change) and params.revision is not None:
+                        _require_unchanged(_item(root, item), params.revision)
                     yield root, item
                     return
     raise NotFoundError(f"Nothing with the id {params.id!r} waits here.", "`memd review list` shows the ids.")
+
+
+def _require_unchanged(item: ReviewItem, read: str) -> None:
+    if read not in (item.revision, item.memory.revision):
+        raise ConflictError(f"{item.id!r} has changed since it was listed.", "Look at it again, then decide.")
 
 
 def _item(root: Root, item: Pending) -> ReviewItem:
@@ -130,7 +142,9 @@ def _item(root: Root, item: Pending) -> ReviewItem:
     else:
         others = [*filter(None, [root.find(item.other)])]
         relations = {old.memory.id: "restates" if item.action == "merge" else "conflicts" for old in others}
+    related = sorted({other.revision for other in others if other.memory.id in relations})
     return ReviewItem(
+        revision="+".join([stored.revision if stored else revision(item.memory.text.encode()), *related]),
         id=item.id,
         action=item.action,
         memory=view(root, stored) if stored else pending_view(root, item),

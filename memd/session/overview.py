@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from memd.api import overview as api
 from memd.api.fields import NoParams
@@ -36,18 +36,28 @@ def activity(store: Store, params: api.ActivityParams) -> api.Activity:
     today = store.clock.now().date()
     with store.roots.reading(params.cwd, None) as roots:
         dates = (today - timedelta(days=back) for back in reversed(range(params.days)))
-        days = ((day, roots[0].journal.days.get(str(day)) or Day()) for day in dates)
         fading = (
             [each for root in roots for each in _fading(store, root)] if store.settings().forgetting.enabled else []
         )
         return api.Activity(
-            days=[
-                api.DayView(day=day, prompts=use.prompts, injections=use.injections, tokens=use.tokens)
-                for day, use in days
-            ],
+            days=[_day(roots, day) for day in dates],
             conversations=_conversations(store, roots, params.limit),
             fading=sorted(fading, key=lambda each: each.in_days)[:_MOST_FADING],
         )
+
+
+def _day(roots: Sequence[Root], day: date) -> api.DayView:
+    """A prompt counts in its first root alone, and all else in the root of its memory."""
+    counts = [root.journal.days.get(str(day)) or Day() for root in roots]
+    return api.DayView(
+        day=day,
+        prompts=counts[0].prompts,
+        injections=counts[0].injections,
+        tokens=counts[0].tokens,
+        learned=sum(each.learned for each in counts),
+        repeated=sum(each.repeated + each.ignored for each in counts),
+        stopped=sum(each.stopped for each in counts),
+    )
 
 
 def _conversations(store: Store, roots: Sequence[Root], limit: int) -> list[api.ConversationView]:

@@ -6,7 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from memd.api.fields import Located
-from memd.api.skills import AcceptParams, Declined, Draft, DraftParams, ReviseParams, Skill, SkillParams, Skills
+from memd.api.skills import (
+    AcceptParams,
+    Declined,
+    DeclineParams,
+    Draft,
+    DraftParams,
+    ReviseParams,
+    Skill,
+    SkillParams,
+    Skills,
+)
 from memd.core.errors import ConflictError, FormatError, NoProjectError, NotFoundError
 from memd.core.skills import Author, InstalledSkill, SkillDraft
 from memd.core.usage import UsageEvent
@@ -102,8 +112,10 @@ def accept(store: Store, params: AcceptParams) -> Skill:
         return next(skill for skill in installed(root) if skill.name == name)
 
 
-def decline(store: Store, params: SkillParams) -> Declined:
+def decline(store: Store, params: DeclineParams) -> Declined:
     with _holder(store, params) as (root, members), root.skills.changing() as book:
+        if params.id in book.drafts:
+            _unchanged(book.drafts, params.id, params.revision)
         book.drafts.pop(params.id, None)
         book.declined.append(members)
     return Declined(id=params.id)
@@ -112,7 +124,7 @@ def decline(store: Store, params: SkillParams) -> Declined:
 @contextmanager
 def _holder(store: Store, params: SkillParams) -> Iterator[tuple[Root, list[str]]]:
     """The root that has this draft or suggestion, and its memories. An id that matches none never picks another."""
-    with store.roots.reading(params.cwd, None) as roots:
+    with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             held = root.skills.value.drafts.get(params.id)
             groups = (group.ids for group in open_groups(store, root) if group.name == params.id)

@@ -1,7 +1,7 @@
 """The agent's `skill` tool. It can do all but accept."""
 
 from memd.api.fields import Located
-from memd.api.skills import Draft, DraftParams, ReviseParams, SkillParams, Suggestion
+from memd.api.skills import DeclineParams, Draft, DraftParams, ReviseParams, Suggestion
 from memd.api.tools import SkillToolParams
 from memd.core.errors import InvalidError
 from memd.core.sentences import shorten
@@ -26,7 +26,7 @@ def act(store: Store, models: ModelQueue, params: SkillToolParams) -> str:
     if not params.id or (params.action == "write" and not params.text):
         raise InvalidError(f"`{params.action}` needs `id`" + " and `text`" * (params.action == "write") + ".")
     if params.action == "decline":
-        drafts.decline(store, SkillParams(id=params.id, cwd=params.cwd))
+        drafts.decline(store, DeclineParams(id=params.id, cwd=params.cwd))
         return "It will not be suggested again until it has grown."
     if params.action == "write":
         return _told(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, MutableMapping
 from functools import reduce
 from pathlib import Path
 from typing import Any, get_args, get_origin
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
@@ -69,8 +70,9 @@ def origins(path: Path, environ: Mapping[str, str]) -> dict[str, str]:
 
 def check_values(values: Mapping[str, object]) -> None:
     """So that several keys can be changed all or not at all."""
-    for key in values:
+    for key, value in values.items():
         require_key(key)
+        _check_text(key, value)
     try:
         _validated(values)
     except _WrongValuesError as error:
@@ -83,6 +85,7 @@ def set_setting(path: Path, key: str, value: object) -> None:
     import tomlkit
 
     require_key(key)
+    _check_text(key, value)
     values = {other: kept for other, kept in _flattened(_parsed(path)) if other in KEYS}
     values[key] = _from_text(key, value) if isinstance(value, str) else value
     settings = None
@@ -125,6 +128,25 @@ def unset_setting(path: Path, key: str) -> None:
         table = table[section]
     del table[key]
     _write(path, document.as_string())
+
+
+def _check_text(key: str, value: object) -> None:
+    """Only on the way in: a file that holds such a value must still load."""
+    if isinstance(value, str) and "[redacted:" in value:
+        raise SettingsError(f"{key}: it holds the mask of a secret.", "Type the secret in its place, or leave it out.")
+    if isinstance(value, str) and value and key.endswith(".url") and not _is_address(value):
+        raise SettingsError(
+            f"{key}: it should be an address such as http://localhost:11434/v1.", "Nothing was changed."
+        )
+
+
+def _is_address(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        is_whole = bool(parts.hostname) and parts.port != 0 and text.split() == [text]
+    except ValueError:
+        return False
+    return is_whole and text.startswith(("http://", "https://"))
 
 
 def _read(path: Path) -> str:

@@ -10,6 +10,7 @@ def rules(memd, repo):
     put_memory(repo, "pnpm", "---\ncues: [install a package]\nkind: constraint\n---\nNever run `npm install`.")
     put_memory(repo, "reset", "The staging database is reset every night.")
     memd.call("reindex", cwd=repo)
+    memd.call("settings.set", values={"recall.min_score": 0.6})
 
 
 def fates(memd, repo, **params):
@@ -34,7 +35,7 @@ def test_a_conversation_is_shown_as_it_happened(memd, repo, turn, rules):
     log = memd.call("log.get", cwd=repo)
     [miss], [given] = log["steps"][0]["notes"], log["steps"][1]["notes"]
     assert miss["missed"]
-    assert 0 < miss["score"] < miss["threshold"] == 0.5
+    assert 0 < miss["score"] < miss["threshold"] == 0.6
     assert (given["given"], given["trigger"], log["conversation"]["host"]) == (True, "npm install", "dsh")
     assert memd.call("log.get", cwd=repo, limit=1)["earlier"] == 2
 

@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
+from memd.core.errors import SettingsError
 from memd.core.usage import UsageEvent
+from memd.store import config
 from tests.harness import RpcError, make_repo
 from tests.model_service import ModelService
 
@@ -66,3 +68,36 @@ def test_repeats_are_summed_by_week_over_the_project_and_the_global_root(memd, r
     weeks = [tuple(week.values()) for week in memd.call("stats", cwd=repo)["weeks"]]
     assert (len(weeks), weeks[-2:]) == (8, [("2030-01-07", 0, 2, 2, 1), ("2030-01-14", 1, 0, 0, 2)])
     assert not memd.call("edit", id=view["id"], cwd=repo, priority="P1")["pinned"]
+
+
+@pytest.mark.parametrize(
+    "address", ["banana", "http://", "http://a b/v1", "http://llm.test:x", "https://me:[redacted:password]@llm.test"]
+)
+def test_what_is_no_address_is_not_stored(memd, address):
+    with pytest.raises(RpcError, match=r"model\.url"):
+        memd.call("settings.set", values={"model.url": address})
+    with pytest.raises(SettingsError):
+        config.set_setting(memd.app.store.home.config, "semantic.url", address)
+    assert memd.call("settings.get")["values"]["model.url"] == ""
+
+
+def test_a_decision_on_an_outdated_version_changes_nothing(memd, repo):
+    old = memd.call("write", text="Always squash commits before merging.", cwd=repo)["id"]
+    memd.call("write", text="Never squash commits before merging.", cwd=repo)
+    seen, [item] = memd.call("get", id=old, cwd=repo), memd.call("review.list", cwd=repo)["items"]
+    memd.call("edit", id=old, cwd=repo, tags=["git"])
+    for shown, methods in ((seen, "forget restore purge unshare"), (item, "review.approve review.reject")):
+        for method in methods.split():
+            with pytest.raises(RpcError, match="has changed"):
+                memd.call(method, id=shown["id"], cwd=repo, revision=shown["revision"])
+    assert memd.call("list", cwd=repo)["total"] == 2
+
+
+def test_days_count_what_was_learned_repeated_and_stopped_in_both_roots(memd, repo):
+    roots = memd.app.store.roots
+    for scope, types in (("project", ["stopped", "repeated"]), ("global", ["stopped", "stopped", "ignored"])):
+        name = memd.call("write", text="Squash merges.", cwd=repo, scope=scope, source="learned")["id"]
+        with roots.borrow(roots.locate(str(repo), scope)) as root:
+            root.journal.append([UsageEvent(memd.clock.now(), each, name) for each in types])
+    [day] = memd.call("activity", cwd=repo, days=1)["days"]
+    assert (day["learned"], day["repeated"], day["stopped"]) == (2, 2, 3)

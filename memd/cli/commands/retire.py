@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import ById, Scoped
+from memd.api.fields import Change, Scoped
 from memd.api.memories import FORGET, GET, PURGE, RESTORE, VANISHED, GetParams, Listed, Purged
 from memd.api.upkeep import FORGET_MANY, ForgetManyParams, Selected
 from memd.cli import options
@@ -38,7 +38,7 @@ def forget(
         return
     if query is not None or unused_days is not None:
         raise InvalidError("An id and a selector exclude each other.", "Give one of them.")
-    memory = call(FORGET, here(ById, id=memory_id, scope=scope))
+    memory = call(FORGET, here(Change, id=memory_id, scope=scope))
     report(memory, as_json, lambda shown: say(f"Archived {shown.id}. To undo: {command_for('restore', shown)}"))
 
 
@@ -65,7 +65,7 @@ def restore(
     if memory_id is None:
         report(call(VANISHED, here(Scoped, scope=options.scope_of(in_global, in_project))), as_json, _show_vanished)
         return
-    memory = call(RESTORE, here(ById, id=memory_id, scope=options.scope_of(in_global, in_project)))
+    memory = call(RESTORE, here(Change, id=memory_id, scope=options.scope_of(in_global, in_project)))
     report(memory, as_json, lambda shown: say(f"Restored {shown.id}."))
 
 
@@ -95,7 +95,7 @@ def purge(
         memory_id, scope = memory.id, memory.scope
         note(f"{memory.id} ({memory.scope}): {memory.title}")
         typer.confirm("Delete it for good?", abort=True, err=True)
-    report(call(PURGE, here(ById, id=memory_id, scope=scope)), as_json, _show_purged)
+    report(call(PURGE, here(Change, id=memory_id, scope=scope)), as_json, _show_purged)
 
 
 def _show_purged(purged: Purged) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import ById, Scoped
+from memd.api.fields import Change, Scoped
 from memd.api.review import REVIEW_APPROVE, REVIEW_LIST, REVIEW_REJECT, ApproveParams, ReviewItem, Waiting
 from memd.cli import options
 from memd.cli.connection import call, here
@@ -82,7 +82,7 @@ def reject(
 ) -> None:
     """Drop items for good."""
     for name, held_in in _chosen(item_ids, everything, options.scope_of(in_global, in_project)):
-        report(call(REVIEW_REJECT, here(ById, id=name, scope=held_in)), as_json, _show_rejected)
+        report(call(REVIEW_REJECT, here(Change, id=name, scope=held_in)), as_json, _show_rejected)
 
 
 def _chosen(item_ids: list[str] | None, everything: bool, scope: Scope | None) -> list[tuple[str, Scope | None]]:
@@ -186,7 +186,7 @@ def _decide(item: ReviewItem, choice: str) -> None:
             with edited(item.memory.text, shlex.join(["memd", "review", "approve", item.id, "--text", "-"])) as text:
                 approved(text=text)
         case "reject" | "both":
-            _show_rejected(call(REVIEW_REJECT, here(ById, id=item.id, scope=item.memory.scope)))
+            _show_rejected(call(REVIEW_REJECT, here(Change, id=item.id, scope=item.memory.scope)))
 
 
 def _choice(choices: list[str], rest: list[ReviewItem]) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import ById
+from memd.api.fields import Change
 from memd.api.sharing import SHARE, UNSHARE, Shared, ShareParams, Unshared
 from memd.cli import options
 from memd.cli.connection import call, here
@@ -45,7 +45,7 @@ def _show_preview(preview: Shared) -> None:
 @app.command()
 def unshare(memory_id: options.MemoryId, as_json: options.AsJson = False) -> None:
     """Move a shared memory out of the repository, and keep it for yourself."""
-    report(call(UNSHARE, here(ById, id=memory_id)), as_json, _show_unshared)
+    report(call(UNSHARE, here(Change, id=memory_id)), as_json, _show_unshared)
 
 
 def _show_unshared(memory: Unshared) -> None:

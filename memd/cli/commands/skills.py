@@ -109,7 +109,9 @@ def accept(
 @app.command()
 def decline(name: Name, as_json: options.AsJson = False) -> None:
     """Drop a suggestion or a draft, until its group of memories grows."""
-    report(call(skills.SKILLS_DECLINE, here(skills.SkillParams, id=name)), as_json, lambda _: say(f"Declined {name}."))
+    report(
+        call(skills.SKILLS_DECLINE, here(skills.DeclineParams, id=name)), as_json, lambda _: say(f"Declined {name}.")
+    )
 
 
 def _existing(name: str) -> skills.Draft:

@@ -29,6 +29,7 @@ _EVENTS = {
     "kept": "kept from fading, as your rule is given at every start",
     "stated": "you said it yourself, so it counts as your rule",
     "stopped": "stopped a call",
+    "raised": "pinned; its priority was",
     "dormant": "went dormant",
     "hidden": "faded, and is hidden from you",
     "quoted": "kept out of the shared file:",

@@ -1,14 +1,15 @@
 // Inline confirmation, and what a failure looks like.
-import { Failure } from "./daemon.js";
-import { button, fill, h, notice, onEscape, refill, toast } from "./dom.js";
-import { t } from "./language.js";
+import { CONFLICT, Failure, NOT_FOUND } from "./daemon.js";
+import { button, daemonSaid, fill, h, notice, onEscape, refill, toast } from "./dom.js";
+import { dropDraft, readDraft } from "./drafts.js";
+import { named, t } from "./language.js";
 
-export const UNSAVED = ".form, .unsaved";
+const UNSAVED = ".form, .unsaved";
 const FOLLOW_MILLISECONDS = 3000;
 
 function problem(error) {
   if (!(error instanceof Failure)) throw error;
-  return h("div", { class: "notice bad", role: "alert" }, error.outage ? t("noAnswer") : error.message);
+  return h("div", { class: "notice bad", role: "alert" }, error.outage ? t("noAnswer") : daemonSaid(named("error", -error.code, t("error.other")), error.message));
 }
 
 /** A function that fills `place` with what `render` gives. An answer that a later one overtook is dropped. */
@@ -24,12 +25,9 @@ export function loader(place, render) {
     });
     if (turn !== latest) return;
     place.classList.toggle("failed", failed);
-    const typedIn = [...place.querySelectorAll(UNSAVED)].map((form) => form.closest("[data-key]")).filter(Boolean);
     const opened = [...place.querySelectorAll("details[open][data-key]")];
     refill(place, content);
     for (const row of opened) twin(row)?.setAttribute("open", "");
-    // What is being typed in one row outlives a change to another.
-    for (const row of typedIn) twin(row)?.replaceWith(row);
   };
 }
 
@@ -45,12 +43,12 @@ export function follower(place, fetch, draw) {
     shown = JSON.stringify(data);
     return draw(data);
   });
-  const isInUse = () => document.hidden || place.querySelector(`${UNSAVED}, .confirm, select:focus`);
+  const isInUse = () => document.hidden || place.querySelector(`${UNSAVED}, .confirm, select:focus, .original[open]`);
   async function look() {
     if (!place.isConnected && !document.querySelector(".loading")) return;
     const turn = fetches;
-    const data = !isInUse() && (await fetch().catch(() => null));
-    if (data && turn === fetches && !isInUse() && JSON.stringify(data) !== shown) await load(data);
+    const data = !isInUse() && (await fetch().catch(() => false));
+    if (data !== false && turn === fetches && !isInUse() && JSON.stringify(data) !== shown) await load(data);
     setTimeout(look, FOLLOW_MILLISECONDS);
   }
   setTimeout(look, FOLLOW_MILLISECONDS);
@@ -116,10 +114,11 @@ export function actionBar(actions, after) {
   return h("div", { class: "actions" }, trouble, row, asking);
 }
 
-/** Shows a form in the place of `view` until it is closed, and then puts the focus back. */
-export function swap(view, makeForm) {
-  const opener = document.activeElement;
+/** Shows a form in the place of `view` until it is closed, which drops its `draft`, and then puts the focus back. */
+export function swap(view, makeForm, draft, { unasked = false } = {}) {
+  const opener = unasked ? view.querySelector("button") ?? view : document.activeElement;
   const close = () => {
+    dropDraft(draft);
     form.remove();
     view.hidden = false;
     opener.focus();
@@ -127,12 +126,24 @@ export function swap(view, makeForm) {
   const form = h("div", { class: "form", onkeydown: onEscape(close) }, makeForm(close));
   view.after(form);
   view.hidden = true;
-  form.querySelector("textarea, input, button").focus();
+  if (!unasked) form.querySelector("textarea, input, button").focus();
 }
+
+/** `view`, or the form in its place if something was typed there before. */
+export function resumed(view, makeForm, draft) {
+  const place = h("div", { class: "stack" }, view);
+  if (readDraft(draft)) swap(view, makeForm, draft, { unasked: true });
+  return place;
+}
+
+export const isOutdated = (error) => [CONFLICT, NOT_FOUND].includes(error.code);
+
+/** The message for a decision on something that may have changed since it was shown. The redraw then shows it as it is. */
+export const decided = (request, done) => request.then(done, (error) => (isOutdated(error) ? t("changedElsewhere") : Promise.reject(error)));
 
 export const closeThen = (close, reload) => () => {
   close();
   return reload();
 };
 
-export const conflictNotice = (text, current) => notice("warn", h("p", { role: "alert" }, text), h("pre", {}, current));
+export const conflictNotice = (text, current) => notice("warn", h("p", { role: "alert" }, text), current);

@@ -1,28 +1,48 @@
-// The Activity and health screen.
+// The Overview screen: whether memd helps, and how it is doing.
+import { follower } from "./actions.js";
 import { barChart } from "./chart.js";
 import { call } from "./daemon.js";
-import { badge, empty, h, muted, notice, scopeBadge, section, table } from "./dom.js";
+import { badge, daemonSaid, empty, h, muted, notice, scopeBadge, section, table } from "./dom.js";
 import { day, moment, named, number, percent, t } from "./language.js";
 
 const CHARTED_TASKS = 60;
 const TONES = { working: "good", broken: "bad", off: "outline", pass: "good", regression: "bad" };
 
 export default async function activity({ cwd }) {
-  const [stats, use, { tasks }] = await Promise.all([
-    call("stats", { cwd }), call("activity", { cwd }), call("tasks.list", { cwd, limit: CHARTED_TASKS }),
-  ]);
-  return [
+  const place = h("div");
+  const fetch = () => Promise.all([call("stats", { cwd }), call("activity", { cwd, limit: 1 }), call("tasks.list", { cwd, limit: CHARTED_TASKS })]);
+  await follower(place, fetch, ([stats, use, { tasks }]) => [
+    section(t("helping", { n: use.days.length }), helping(stats, use.days)),
     section(t("health"), health(stats)),
     section(t("repeats"), repeats(stats.weeks)),
     section(t("use", { n: use.days.length }), useCharts(stats, use.days)),
     section(t("tasks"), gate(stats.gate), taskCharts(tasks)),
     section(t("fadesNext"), fading(use.fading)),
+  ])();
+  return place;
+}
+
+const sum = (items, count) => items.reduce((total, item) => total + count(item), 0);
+
+function helping({ roots }, days) {
+  const tile = (name, count, screen, tone) => h("a", { class: `card tile ${count ? tone : ""}`, href: `#${screen}`, "data-key": name },
+    h("strong", {}, number(count)), h("span", {}, t(`tile.${name}`)), h("small", {}, t(`tileMeans.${name}`)));
+  const total = (name) => sum(days, (one) => one[name]);
+  return [
+    h("div", { class: "tiles" },
+      tile("learned", total("learned"), "memories", "good"),
+      tile("repeated", total("repeated"), "log", "warn"),
+      tile("stopped", total("stopped"), "log", "good"),
+      tile("waiting", sum(roots, (root) => root.waiting), "review", "warn"),
+    ),
+    !total("prompts") && notice("warn", t("noAgentYet")),
   ];
 }
 
 function health({ faults, parts }) {
-  const fault = ({ message, cure, path, since }) =>
-    notice("bad", h("strong", {}, message), h("p", {}, cure), path && h("p", {}, h("code", {}, path)), h("small", {}, t("since", { when: moment(since) })));
+  const fault = ({ kind, message, cure, path, since }) => notice("bad",
+    daemonSaid(named("fault", kind, t("fault.other")), h("strong", {}, message), h("p", {}, cure)),
+    path && h("p", {}, h("code", {}, path)), h("small", {}, t("since", { when: moment(since) })));
   return [
     faults.length ? faults.map(fault) : notice("good", t("noFaults")),
     h("div", { class: "badges" }, Object.entries(parts).map(([part, state]) => badge(`${named("piece", part)} · ${named("running", state)}`, TONES[state]))),
@@ -41,12 +61,13 @@ function repeats(weeks) {
   ];
 }
 
-function useCharts({ roots: [root] }, days) {
+function useCharts({ roots }, days) {
+  const [root] = roots;
   const tile = (value, label) => h("div", { class: "card tile" }, h("strong", {}, value), h("small", {}, label));
   const bars = (...keys) => days.map((one) => ({ label: day(one.day), values: keys.map((key) => one[key]) }));
   return [
     h("div", { class: "tiles" },
-      tile(number(root.memories.active), t("activeMemories")),
+      tile(number(sum(roots, (one) => one.memories.active)), t("activeMemories")),
       tile(number(root.injection.prompts), t("prompts")),
       tile(percent(root.injection.rate), t("gotMemories")),
       tile(number(root.injection.mean_tokens), t("meanTokens")),
@@ -65,7 +86,7 @@ function gate({ verdict, reason, metrics, baseline, tasks }) {
   ]);
   const frozen = baseline && t("frozen", { when: moment(baseline.frozen), n: baseline.tasks, reason: baseline.reason });
   return [
-    notice(TONES[verdict] ?? "", h("strong", {}, t("gateSays", { verdict: t(`verdict.${verdict}`) })), h("p", {}, baseline ? reason : t("noBaseline")), frozen && h("small", {}, frozen)),
+    notice(TONES[verdict] ?? "", h("strong", {}, t("gateSays", { verdict: t(`verdict.${verdict}`) })), h("div", {}, baseline ? daemonSaid(t("gateGist"), reason) : t("noBaseline")), frozen && h("small", {}, frozen)),
     (tasks > 0 || baseline) && table([t("metric"), t("recent"), t("baseline"), t("verdict")], rows),
   ];
 }

@@ -1,5 +1,5 @@
 // The frame: navigation, the project switcher, language, theme, and outages.
-import { loader, UNSAVED } from "./actions.js";
+import { loader } from "./actions.js";
 import activity from "./activity.js";
 import { call, connection, Failure } from "./daemon.js";
 import { button, choices, fill, h, notice, refill, select } from "./dom.js";
@@ -10,14 +10,14 @@ import prompt from "./prompt.js";
 import review from "./review.js";
 import settings from "./settings.js";
 
-const SCREENS = { memories, review, log, prompt, activity, settings };
+const SCREENS = { activity, memories, review, log, prompt, settings };
 const PING_MILLISECONDS = 2000;
 const main = document.getElementById("screen");
 let projects = [];
 // Undefined until the daemon has been asked; null is no project.
 let project;
 
-const current = () => (Object.hasOwn(SCREENS, location.hash.slice(1)) ? location.hash.slice(1) : "memories");
+const current = () => (Object.hasOwn(SCREENS, location.hash.slice(1)) ? location.hash.slice(1) : "activity");
 
 function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
@@ -25,7 +25,7 @@ function takeToken() {
   sessionStorage.setItem("token", token);
   sessionStorage.removeItem("folder");
   project = undefined;
-  history.replaceState(null, "", "#memories");
+  history.replaceState(null, "", "#activity");
 }
 
 async function findProjects() {
@@ -95,8 +95,8 @@ async function watch() {
 }
 
 connection.addEventListener("change", () => {
-  // A screen that loaded is left alone, and so is any on which something is being typed.
-  if (!connection.outage && main.querySelector(".failed") && !main.querySelector(UNSAVED)) draw();
+  // A screen that loaded is left alone.
+  if (!connection.outage && main.querySelector(".failed")) draw();
   else drawOutage();
 });
 addEventListener("hashchange", () => {

@@ -1,4 +1,5 @@
 // Calls to the daemon, through the panel's server.
+export const NOT_FOUND = -32001;
 export const CONFLICT = -32004;
 const OUTAGES = { down: "daemon", gone: "server", 401: "token" };
 

@@ -1,5 +1,5 @@
 // Building blocks. A string child always becomes a text node, so that nothing a user wrote is parsed as markup.
-import { t } from "./language.js";
+import { language, t } from "./language.js";
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
@@ -28,6 +28,10 @@ export const empty = (text) => h("p", { class: "empty" }, text);
 export const notice = (tone, ...content) => h("div", { class: `notice ${tone}` }, content);
 export const bullets = (items) => items.length > 0 && h("ul", {}, items.map((item) => h("li", {}, item)));
 export const section = (title, ...content) => h("section", {}, h("h2", {}, title), content);
+
+/** The daemon speaks English. In another language `gist` stands for its words, which are a click away. */
+export const daemonSaid = (gist, ...words) =>
+  language() === "en" ? words : [h("p", {}, gist), h("details", { class: "original" }, h("summary", {}, t("inEnglish")), h("div", { lang: "en" }, words))];
 
 let fields = 0;
 

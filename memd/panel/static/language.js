@@ -15,7 +15,7 @@ export function t(key, values = {}) {
 }
 
 /** For words of the daemon, which may be newer than this page. */
-export const named = (group, word) => TABLES[language()][`${group}.${word}`] ?? word;
+export const named = (group, word, otherwise = word) => TABLES[language()][`${group}.${word}`] ?? otherwise;
 
 export const number = (value) => value.toLocaleString(locale(), { maximumFractionDigits: 2 });
 export const percent = (share) => share.toLocaleString(locale(), { style: "percent" });

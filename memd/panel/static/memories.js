@@ -1,7 +1,8 @@
 // The Memories screen: a paged list for each root, under one search and one set of filters.
-import { actionBar, closeThen, loader, swap } from "./actions.js";
+import { actionBar, closeThen, follower, resumed, swap } from "./actions.js";
 import { call } from "./daemon.js";
-import { button, checkbox, choices, empty, field, h, select } from "./dom.js";
+import { button, checkbox, choices, empty, field, h, notice, select } from "./dom.js";
+import { draftKey } from "./drafts.js";
 import { t } from "./language.js";
 import { KINDS, memoryFields, PRIORITIES } from "./memory-form.js";
 import { memoryRow } from "./memory.js";
@@ -24,8 +25,12 @@ export default async function memories({ project, cwd }) {
     typing = setTimeout(restart, name === "query" ? TYPING_MILLISECONDS : 0);
   };
   const narrow = (name, values, any) => field(t(name), select([["", t(any)], ...choices(name, values)], "", { onchange: change(name) }));
-  await restart();
+  const broken = h("div");
+  const unreadable = async () => (await call("stats", { cwd })).faults.filter(({ kind }) => kind === "unreadable").length;
+  const warn = (n) => n > 0 && notice("bad", t("unreadableFiles", { n }), " ", h("a", { href: "#activity" }, t("seeWhy")));
+  await Promise.all([restart(), follower(broken, unreadable, warn)()]);
   return [
+    broken,
     h("div", { class: "filters", role: "search" },
       field(t("search"), h("input", { type: "search", placeholder: t("searchHint"), oninput: change("query") })),
       narrow("kind", KINDS, "any"), narrow("priority", PRIORITIES, "any"), narrow("state", STATES, "inUse"),
@@ -40,23 +45,28 @@ function rootList(root) {
   const { scope, project, cwd, budget, filter } = root;
   const list = h("div");
   let offset = 0;
-  const reload = loader(list, async () => {
+  const fetch = async () => {
     let page = await fetchPage(root, offset);
     if (offset > 0 && offset >= page.total) {
       offset = lastOffset(page.total);
       page = await fetchPage(root, offset);
     }
+    return page;
+  };
+  const reload = follower(list, fetch, (page) => {
     if (!page.total) return empty(t(Object.values(filter).some(Boolean) ? "noMatch" : `none.${scope}`));
-    return [h("div", { class: "card rows" }, page.memories.map((memory) => memoryRow(memory, place))), pager(page, offset, turnTo)];
+    return [h("div", { class: "card rows" }, page.memories.map((memory) => memoryRow(memory, place))), pager(page, offset, (next) => turnTo(next).then(() => heading.scrollIntoView({ block: "nearest" })))];
   });
   const place = { cwd, budget, reload, expanded: new Set() };
   const turnTo = (next) => {
     offset = next;
     return reload();
   };
-  const add = button(t("add"), () => swap(add, (close) => addForm(root, close, () => turnTo(0))));
+  const draft = draftKey("add", root);
+  const form = (close) => addForm(root, draft, close, () => turnTo(0));
+  const add = button(t("add"), () => swap(add, form, draft));
   const title = scope === "project" ? t("projectNamed", { name: project.name }) : t("scope.global");
-  const heading = h("div", { class: "heading" }, h("div", {}, h("h2", {}, title), h("p", { class: "muted" }, t(`reach.${scope}`))), add);
+  const heading = h("div", { class: "heading" }, h("div", {}, h("h2", {}, title), h("p", { class: "muted" }, t(`reach.${scope}`))), resumed(add, form, draft));
   return { view: h("section", { class: `root ${scope}`, "aria-label": title }, heading, list), turnTo };
 }
 
@@ -71,9 +81,12 @@ function pager({ memories: shown, total, capped }, offset, turnTo) {
   ) : null;
 }
 
-function addForm({ scope, cwd, budget }, close, reload) {
-  const fields = memoryFields(BLANK, budget);
-  const shared = scope === "project" && checkbox(t("addShared"), { checked: true });
+function addForm({ scope, cwd, budget }, draft, close, reload) {
+  const fields = memoryFields(BLANK, budget, draft);
+  const shared = scope === "project" && checkbox(t("addShared"), {
+    checked: sessionStorage.getItem("addPrivately") !== "true",
+    onchange: ({ target }) => sessionStorage.setItem("addPrivately", !target.checked),
+  });
   const save = {
     label: t("save"),
     primary: true,

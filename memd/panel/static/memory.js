@@ -1,7 +1,8 @@
 // One memory: a summary that expands to its details, its story and what can be done to it.
-import { actionBar, closeThen, conflictNotice, loader, swap } from "./actions.js";
-import { call, CONFLICT } from "./daemon.js";
-import { badge, bullets, facts, h, notice } from "./dom.js";
+import { actionBar, closeThen, conflictNotice, decided, loader, resumed, swap } from "./actions.js";
+import { call, CONFLICT, NOT_FOUND } from "./daemon.js";
+import { badge, bullets, daemonSaid, facts, h, notice } from "./dom.js";
+import { draftKey, readDraft } from "./drafts.js";
 import { moment, named, percent, t } from "./language.js";
 import { lengthHint, memoryFields } from "./memory-form.js";
 
@@ -17,7 +18,7 @@ export function memoryRow(memory, place) {
     place.expanded.add(key);
     if (!body.querySelector(".form")) load();
   });
-  row.open = place.expanded.has(key);
+  row.open = place.expanded.has(key) || Boolean(readDraft(draftKey("edit", { ...memory, cwd: place.cwd })));
   return row;
 }
 
@@ -47,11 +48,13 @@ async function details({ id, scope }, place) {
   const { memory } = story;
   const hint = lengthHint(memory.text, place.budget);
   const events = story.events.slice(-LATEST_EVENTS).map((event) =>
-    [h("span", { class: "muted" }, moment(event.at)), " ", named("event", event.type), event.type !== "created" && event.note && ` · ${event.note}`]);
+    [h("span", { class: "muted" }, moment(event.at)), " ", named("event", event.type), event.type !== "created" && event.note && ` · ${eventNote(event)}`]);
+  const draft = draftKey("edit", which);
+  const form = (close) => editForm(memory, which, place, draft, close);
   const view = h("div", { class: "stack" },
     h("p", { class: "text" }, memory.text),
     memory.conflicts.length > 0 && notice("bad", t("conflictsWith", { ids: memory.conflicts.join(", ") }), " ", h("a", { href: "#review" }, t("decideInReview"))),
-    memory.stale && notice("warn", t("staleBecause", { why: memory.stale })),
+    memory.stale && notice("warn", daemonSaid(t("staleGist"), t("staleBecause", { why: memory.stale }))),
     hint && notice("warn", hint),
     facts([
       [t("about"), [
@@ -74,13 +77,15 @@ async function details({ id, scope }, place) {
       [t("history"), bullets([...memory.history, ...events])],
       [t("file"), h("code", {}, memory.path)],
     ]),
-    actionBar(actions(memory, which, {
-      edit: () => swap(view, (close) => editForm(memory, which, place, close)),
+    actionBar(actions(story, which, {
+      edit: () => swap(view, form, draft),
       share: () => swap(view, (close) => sharePreview(which, place, close)),
     }), place.reload),
   );
-  return view;
+  return resumed(view, form, draft);
 }
+
+const eventNote = ({ type, note }) => (type === "edited" ? note.split(", ").map((key) => named("key", key)).join(", ") : note);
 
 function fading(story) {
   if (story.protected) return t("neverFades");
@@ -88,17 +93,19 @@ function fading(story) {
   return story.memory.state === "active" ? t("becomes.dormant", { n: story.dormant_in }) : t("becomes.archived", { n: story.archived_in });
 }
 
-function actions(memory, which, { edit, share }) {
+function actions({ memory, events }, which, { edit, share }) {
+  const seen = { ...which, revision: memory.revision };
   const change = (name, method, params) => ({
     label: t(name),
     questions: [t(`ask.${name}`)],
-    run: (confirmed) => call(method, { ...which, ...params }, confirmed).then(() => t(`done.${name}`)),
+    run: (confirmed) => decided(call(method, { ...seen, ...params }, confirmed), () => t(`done.${name}`)),
   });
   const pinned = memory.priority === "P0" || memory.pinned;
+  const unpinned = memory.priority === "P0" ? (events.findLast(({ type }) => type === "raised")?.note ?? "P1") : memory.priority;
   const live = ["active", "dormant"].includes(memory.state);
   return [
     { label: t("edit"), open: edit },
-    live && change(pinned ? "unpin" : "pin", "edit", { priority: pinned ? "P1" : "P0" }),
+    live && change(pinned ? "unpin" : "pin", "edit", { priority: pinned ? unpinned : "P0" }),
     live && memory.scope === "project" && !memory.shared && { label: t("share"), open: share },
     memory.shared && change("unshare", "unshare"),
     memory.state !== "active" && change("revive", "restore"),
@@ -107,7 +114,7 @@ function actions(memory, which, { edit, share }) {
       label: t("delete"),
       danger: true,
       questions: [t("ask.delete"), t("ask.deleteAgain")],
-      run: (confirmed) => call("purge", which, confirmed).then(({ in_git }) => t(in_git ? "done.deleteInGit" : "done.delete")),
+      run: (confirmed) => decided(call("purge", seen, confirmed), ({ in_git }) => t(in_git ? "done.deleteInGit" : "done.delete")),
     },
   ];
 }
@@ -121,28 +128,27 @@ function sharePreview(which, place, close) {
       label: t("share"),
       primary: true,
       questions: [t("ask.share")],
-      run: (confirmed) => call("share", { ...which, revision }, confirmed).then(() => t("done.share")),
+      run: (confirmed) => decided(call("share", { ...which, revision }, confirmed), () => t("done.share")),
     };
     return [h("p", {}, t("willWrite"), " ", h("code", {}, target)), h("pre", {}, content), actionBar([share], closeThen(close, place.reload))];
   })();
   return [preview, actionBar([cancel])];
 }
 
-function editForm(memory, which, place, close) {
-  const fields = memoryFields(memory, place.budget);
-  let { revision } = memory;
+function editForm(memory, which, place, draft, close) {
+  const fields = memoryFields(memory, place.budget, draft);
   const save = {
     label: t("save"),
     primary: true,
     valid: fields.valid,
     questions: [t("ask.save")],
-    run: (confirmed) => call("edit", { ...which, ...fields.changes(), revision }, confirmed).then(() => t("done.save")),
+    run: (confirmed) => call("edit", { ...which, ...fields.changes(), revision: fields.revision() }, confirmed).then(() => t("done.save")),
     async explain(error) {
+      if (error.code === NOT_FOUND) return conflictNotice(t("fileGone"));
       const newer = error.code === CONFLICT && (await call("get", which).catch(() => null));
       if (!newer) return null;
-      // The person now sees the newer text, so that saving again is a choice and no accident.
-      revision = newer.revision;
-      return conflictNotice(t("changedMeanwhile"), newer.text);
+      // The person now sees what differs, so that saving again is a choice and no accident.
+      return conflictNotice(t("changedMeanwhile"), facts(fields.rebase(newer)));
     },
   };
   return [fields.view, actionBar([save, { label: t("cancel"), open: close }], closeThen(close, place.reload))];

@@ -27,6 +27,11 @@ def go(page, screen):
     expect(page.locator(".loading")).to_have_count(0)
 
 
+def start(page, panel, screen="memories"):
+    page.goto(panel.link)
+    go(page, screen)
+
+
 def write(daemon, repo, text, **keys):
     return daemon.call("write", text=text, cwd=repo, **keys)["id"]
 

@@ -1,18 +1,18 @@
 from playwright.sync_api import expect
 
-from tests.panel.browser.steps import MARKUP, converse, done, go, press, write
+from tests.panel.browser.steps import MARKUP, converse, done, go, press, start, write
 
 PROMPT = "why is the checkout page so slow on staging for big carts"
 
 
 def test_misses_are_seen_and_mended_in_the_log(page, panel, daemon, repo):
     reset = write(daemon, repo, "The staging database is reset every night.")
+    daemon.call("settings.set", values={"recall.min_score": 0.6})
     pnpm = write(daemon, repo, "Use pnpm.")
     converse(daemon, repo, "s1", MARKUP)
     converse(daemon, repo, "s2", PROMPT)
-    page.goto(panel.link)
-    go(page, "log")
-    expect(page.locator(".note")).to_contain_text("threshold 0.50")
+    start(page, panel, "log")
+    expect(page.locator(".note")).to_contain_text("threshold 0.60")
     done(page.locator(".note"), "Add as a cue")
     assert daemon.call("get", id=reset, cwd=repo)["personal_cues"] == [PROMPT]
 
@@ -31,8 +31,7 @@ def test_misses_are_seen_and_mended_in_the_log(page, panel, daemon, repo):
 
 def test_a_tried_prompt_is_mended_and_kept(page, panel, daemon, repo):
     write(daemon, repo, "Use uv, never pip.")
-    page.goto(panel.link)
-    go(page, "prompt")
+    start(page, panel, "prompt")
     page.get_by_label("Text").fill("add requests")
     press(page, "Try it")
     expect(page.locator("main")).to_contain_text("1 memory is given at the start")

@@ -3,14 +3,14 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.harness import eventually, git, make_repo, put_memory
-from tests.panel.browser.steps import MARKUP, confirm, done, press, write
+from tests.panel.browser.steps import MARKUP, confirm, done, press, start, write
 
 
 def test_a_memory_from_adding_to_deleting(page, panel, daemon, repo):
     def stored():
         return daemon.call("list", cwd=repo, state="all")["memories"]
 
-    page.goto(panel.link)
+    start(page, panel)
     project = page.get_by_role("region", name="Project: shop")
     expect(project).to_contain_text("Nothing yet")
     assert panel.token not in page.url
@@ -48,7 +48,7 @@ def test_a_memory_from_adding_to_deleting(page, panel, daemon, repo):
 
 def test_an_edit_by_keyboard_never_overwrites_a_newer_change(page, panel, daemon, repo):
     file = Path(daemon.call("write", text="Deploy on Mondays.", cwd=repo)["path"])
-    page.goto(panel.link)
+    start(page, panel)
     summary, edit = page.locator("summary"), page.get_by_role("button", name="Edit")
     summary.press("Enter")
     expect(edit).to_be_visible()
@@ -79,7 +79,7 @@ def test_projects_and_global_memories_stay_apart(page, panel, daemon, repo, sand
     write(daemon, repo, "Prices are whole cents.", kind="decision")
     write(daemon, repo, "提交信息一律使用中文。", scope="global")
     write(daemon, make_repo(sandbox / "blog"), "Drafts live in their own folder.")
-    page.goto(panel.link)
+    start(page, panel)
     project, everywhere = page.locator(".root.project .title"), page.locator(".root.global .title")
     expect(project).to_have_text(["Prices are whole cents."])
     page.get_by_label("Search").fill("提交")
@@ -107,7 +107,7 @@ def test_a_memory_that_names_a_lost_file_is_flagged(page, panel, daemon, repo, m
     put_memory(repo, "prices", "---\ncreated: 2021-06-01\n---\nPrices are formatted in `src/prices.py`.")
     daemon.call("sweep", cwd=repo)
     eventually(lambda: daemon.call("get", id="prices", cwd=repo)["stale"])
-    page.goto(panel.link)
+    start(page, panel)
     page.locator("summary", has_text="Stale").click()
     expect(page.locator(".notice")).to_contain_text("src/prices.py")
 
@@ -116,7 +116,7 @@ def test_ten_thousand_memories_come_a_page_at_a_time(page, panel, daemon, repo):
     for number in range(10_000):
         put_memory(repo, f"note-{number}", f"Service s{number} listens on its own port.")
     eventually(lambda: daemon.call("stats", cwd=repo)["memories"]["active"] == 10_000, seconds=180)
-    page.goto(panel.link)
+    start(page, panel)
     expect(page.locator(".pager")).to_contain_text("1–20 of 10,000")
     press(page, "Next")
     expect(page.locator(".pager")).to_contain_text("21–40 of 10,000")
@@ -130,7 +130,7 @@ def test_ten_thousand_memories_come_a_page_at_a_time(page, panel, daemon, repo):
 
 def test_sharing_shows_the_file_first_and_leaves_the_quotation_behind(page, panel, daemon, repo):
     name = write(daemon, repo, "Deploy on Mondays.", shared=False, evidence=["my manager insists"])
-    page.goto(panel.link)
+    start(page, panel)
     row = page.locator(".memory")
     row.locator("summary").click()
     press(row, "Share")

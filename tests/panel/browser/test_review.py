@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.panel.browser.steps import MARKUP, done, go, press, release_group, skill_group, write
+from tests.panel.browser.steps import MARKUP, done, press, release_group, skill_group, start, write
 
 
 def texts(daemon, repo):
@@ -13,8 +13,7 @@ def test_candidates_are_approved_edited_merged_and_rejected(page, panel, daemon,
     write(daemon, repo, "Squash before merging.", evidence=[MARKUP])
     for text in ("Icons are SVG.", "Tabs beat spaces.", "The staging database is seeded every night from fixtures."):
         write(daemon, repo, text)
-    page.goto(panel.link)
-    go(page, "review")
+    start(page, panel, "review")
     cards = page.get_by_role("article")
     expect(page.locator("blockquote")).to_contain_text(MARKUP)
     icons = cards.filter(has_text="Icons are SVG.")
@@ -36,7 +35,7 @@ def test_contradictions_and_requests_to_forget_are_decided(page, panel, daemon, 
     for rule in ("squash commits before merging", "run migrations during deploys"):
         write(daemon, repo, f"Always {rule}.", source="user")
         write(daemon, repo, f"Never {rule}.")
-    page.goto(panel.link)
+    start(page, panel)
     page.locator("summary", has_text="Conflict").first.click()
     page.get_by_role("link", name="Decide in Review").click()
     sides = page.locator(".side", has_text="squash")
@@ -60,8 +59,7 @@ def test_contradictions_and_requests_to_forget_are_decided(page, panel, daemon, 
 def test_a_skill_from_suggestion_to_outdated(page, panel, daemon, repo):
     members = release_group(daemon, repo)
     skill_group(daemon, repo, "backup", "For a backup, stop the queue, then dump the tables.", "Backups are encrypted.")
-    page.goto(panel.link)
-    go(page, "review")
+    start(page, panel, "review")
     card = page.get_by_role("article")
     done(card.filter(has_text="encrypted"), "No, thanks")
     done(card, "Write a draft")

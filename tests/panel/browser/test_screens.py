@@ -2,15 +2,14 @@ from playwright.sync_api import expect
 
 from tests.harness import put_memory
 from tests.model_service import ModelService
-from tests.panel.browser.steps import MARKUP, SCREENS, converse, done, go, press, release_group, write
+from tests.panel.browser.steps import MARKUP, SCREENS, converse, done, go, press, release_group, start, write
 
 
 def test_a_prompt_is_explained_and_use_is_shown(page, panel, daemon, repo):
     name = write(daemon, repo, f"Use pnpm, not {MARKUP}", cues=["install a package"])
     put_memory(repo, "broken", b"\xff\x00\xfe")
     daemon.call("reindex", cwd=repo)
-    page.goto(panel.link)
-    go(page, "prompt")
+    start(page, panel, "prompt")
     page.get_by_label("Text").fill("install a package")
     page.keyboard.press("Enter")
     expect(page.locator("pre")).to_contain_text("Use pnpm")
@@ -35,8 +34,7 @@ def test_a_prompt_is_explained_and_use_is_shown(page, panel, daemon, repo):
 
 def test_settings_show_only_what_matters(page, panel, daemon):
     daemon.call("model.take", host="dsh", models=["acme/large", "acme/small"])
-    page.goto(panel.link)
-    go(page, "settings")
+    start(page, panel, "settings")
     banner, model = page.locator(".banner h2"), page.get_by_label("Model", exact=True)
     expect(banner).to_have_text("Learning is on, with no model")
     expect(model).to_have_count(0)
@@ -47,6 +45,8 @@ def test_settings_show_only_what_matters(page, panel, daemon):
     page.get_by_label("Review mode").select_option("review")
     page.get_by_label("Suggest skills").uncheck()
     done(page, "Save")
+    expect(banner).to_have_text("Learning is on, but its model fails")
+    daemon.call("event", type="session_start", session="s1", host="dsh")
     expect(banner).to_have_text("Learning is on")
     expect(model.locator("option")).to_have_text(["Follow the conversation's model", "acme/large", "acme/small"])
     model.select_option("acme/large")
@@ -61,9 +61,10 @@ def test_settings_show_only_what_matters(page, panel, daemon):
     assert wanted.items() <= daemon.call("settings.get")["values"].items()
     done(page, "Turn learning off")
     expect(banner).to_have_text("Learning is off")
-    expect(page.get_by_label("Review mode")).to_have_count(0)
+    expect(page.get_by_label("Model source")).to_have_count(0)
     done(page, "Turn learning on")
     expect(banner).to_have_text("Learning is on")
+    assert daemon.call("settings.get")["values"]["learn.mode"] == "review"
 
     with ModelService(lambda *_: {"data": [{"id": "local-7b"}]}) as service:
         page.get_by_label("Model source").select_option("endpoint")
@@ -78,7 +79,7 @@ def test_every_screen_fits_a_phone_in_both_languages_and_themes(page, panel, dae
     write(daemon, repo, "x" * 900)
     converse(daemon, repo, "s1", "do the release")
     page.set_viewport_size({"width": 375, "height": 700})
-    page.goto(panel.link)
+    start(page, panel)
     backgrounds = set()
     for theme, heading, other in (("light", "Settings", "中文"), ("dark", "设置", "English")):
         page.locator("[data-key=theme]").select_option(theme)
@@ -94,7 +95,7 @@ def test_every_screen_fits_a_phone_in_both_languages_and_themes(page, panel, dae
 def test_outages_are_explained_and_the_page_recovers(page, panel, daemon, repo, errors):
     write(daemon, repo, "Prices are whole cents.")
     daemon.kill()
-    page.goto(panel.link)
+    start(page, panel)
     outage = page.locator("#outage")
     expect(outage).to_contain_text("memd serve")
     daemon.start()
@@ -115,7 +116,7 @@ def test_repeats_are_shown_by_week_and_on_their_memory(page, panel, daemon, repo
     for session in ("s1", "s2"):
         converse(daemon, repo, session, "Remember that: never add tuples.")
         daemon.call("distill", cwd=repo)
-    page.goto(panel.link)
+    start(page, panel)
     page.locator("summary", has_text="tuples").click()
     expect(page.locator("dl")).to_contain_text("The agent did not have it 2 times · Pinned for you")
     expect(page.locator("dl")).to_contain_text("Said again: the agent did not have it")
@@ -123,3 +124,4 @@ def test_repeats_are_shown_by_week_and_on_their_memory(page, panel, daemon, repo
     expect(page.locator(".badge", has_text="Pinned for you")).to_have_count(0)
     go(page, "activity")
     expect(page.get_by_role("img", name="Repeats by week")).to_contain_text("did not have it 2, The agent ignored it 0")
+    expect(page.locator("a.tile strong")).to_have_text(["0", "2", "0", "0"])
