@@ -36,7 +36,9 @@ class Embedded:
 
     def start(self):
         self.app = App(Home(self.home, self.home / "memd.sock"), lambda: None, self.clock)
-        self.bindings = {binding.method.name: binding for binding in self.app.bindings}
+        self.bindings = {
+            binding.method.name: binding for binding in (*self.app.first_bindings, *self.app.other_bindings())
+        }
 
     def restart(self):
         self.app.close()

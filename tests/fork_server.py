@@ -15,7 +15,19 @@ import time
 from contextlib import suppress
 
 # Nothing that looks at the environment or the terminal as it is imported, as the commands and Typer's help do.
-PRELOADED = ("memd.cli.main", "memd.daemon.serve", "typer", "rich.console", "rich.table", "rich.progress", "tomlkit")
+PRELOADED = (
+    "memd.cli.main",
+    "memd.daemon.serve",
+    "memd.daemon.routes",
+    "memd.daemon.background",
+    "memd.daemon.watcher",
+    "typer",
+    "rich.console",
+    "rich.table",
+    "rich.progress",
+    "tomlkit",
+    "numpy",
+)
 EXIT = {}
 
 

@@ -6,19 +6,18 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from memd.core.described import Described
 from memd.core.errors import MemdError
 
 
-class Params(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
-    )
+class Params(Described):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Result(BaseModel):
+class Result(Described):
     """Unknown keys are ignored, so that an older front end can read a newer daemon's answer."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True)
 
 
 P = TypeVar("P", bound=Params)

@@ -1,18 +1,19 @@
 """Dates in the spellings that have one meaning. A time without a zone is UTC."""
 
-import re
 from datetime import UTC, datetime, time
+
+from memd.core.deferred import deferred_pattern
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 _LONGEST = 80
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* ")
-_CLOCK = re.compile(
+_WEEKDAY = deferred_pattern(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* ")
+_CLOCK = deferred_pattern(
     r"(?:(?<=\d)t|(?<=[日号])|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)?"
     r" ?(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
-_DAY = re.compile(r"(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 年]+(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 月]+(\d+) ?[日号.]?")
-_ISO = re.compile(r"\d{4}-?\d\d-?\d\d(t\d\d.*)?")
+_DAY = deferred_pattern(r"(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 年]+(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 月]+(\d+) ?[日号.]?")
+_ISO = deferred_pattern(r"\d{4}-?\d\d-?\d\d(t\d\d.*)?")
 
 
 class AmbiguousDateError(ValueError):

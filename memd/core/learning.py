@@ -11,7 +11,7 @@ Stage = Literal["rules", "model", "done"]
 """What a captured turn waits for."""
 
 
-class TurnStart(BaseModel):
+class TurnStart(BaseModel, defer_build=True):
     """How things stood when the user typed a prompt."""
 
     at: datetime
@@ -19,7 +19,7 @@ class TurnStart(BaseModel):
     """Digests of the keys of the memories that the agent had."""
 
 
-class Yield(BaseModel):
+class Yield(BaseModel, defer_build=True):
     id: str
     scope: Scope
     outcome: Literal["saved", "queued", "reinforced"]
@@ -28,7 +28,7 @@ class Yield(BaseModel):
     """It came from a request to remember."""
 
 
-class Progress(BaseModel):
+class Progress(BaseModel, defer_build=True):
     """What learning has made of one captured conversation."""
 
     session: str = ""
@@ -41,7 +41,7 @@ class Progress(BaseModel):
     yields: list[Yield] = Field(default_factory=list)
 
 
-class Decisions(BaseModel):
+class Decisions(BaseModel, defer_build=True):
     """For one root: what the person has turned down, and what they have yet to hear."""
 
     rejected: list[str] = Field(default_factory=list)
@@ -58,7 +58,7 @@ class Decisions(BaseModel):
     last_learned: list[str] = Field(default_factory=list)
 
 
-class ModelHealth(BaseModel):
+class ModelHealth(BaseModel, defer_build=True):
     failures: int = 0
     """Requests that failed in a row."""
     not_before: datetime | None = None

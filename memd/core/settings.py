@@ -2,11 +2,13 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
+
+from memd.core.described import Described
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+class Section(Described):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class RecallSettings(Section):
@@ -93,7 +95,7 @@ class LearnSettings(Section):
 class CaptureSettings(Section):
     enabled: bool = True
     """Keep each finished turn, redacted, in `state/`. Without it nothing is learned."""
-    exclude: list[str] = []
+    exclude: list[str] = Field([])
     """Folders in which nothing is captured, nor in any folder inside them. Each is absolute, or starts with `~`."""
     retention_days: int = Field(90, ge=1, le=36_500)
     """Days for which captured turns are kept."""
@@ -111,7 +113,7 @@ class ModelSettings(EndpointSettings):
     """The model that writes lessons and cues. `host` is that of the host in which you typed."""
     hosts: list[str] | None = None
     """With `host`, the hosts whose own model may be asked. `memd setup` adds to them. Unset, it is dsh alone."""
-    host_models: dict[str, str] = {}
+    host_models: dict[str, str] = Field({})
     """A model for a host to use in place of its small one, as in `{codex = "gpt-5.5"}`."""
     fallback: str = ""
     """Another model of the endpoint or of dsh, tried when the first fails."""

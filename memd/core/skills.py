@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 Author = Literal["model", "awaiting_model", "agent", "template", "edited"]
 
 
-class SkillDraft(BaseModel):
+class SkillDraft(BaseModel, defer_build=True):
     text: str
     members: list[str]
     author: Author
@@ -16,12 +16,12 @@ class SkillDraft(BaseModel):
     """The conversation whose agent has yet to be asked to write it."""
 
 
-class InstalledSkill(BaseModel):
+class InstalledSkill(BaseModel, defer_build=True):
     paths: list[str]
     members: list[str]
 
 
-class SkillBook(BaseModel):
+class SkillBook(BaseModel, defer_build=True):
     offered: list[list[str]] = Field(default_factory=list)
     """The groups of memories that have been suggested."""
     declined: list[list[str]] = Field(default_factory=list)

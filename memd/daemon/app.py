@@ -1,39 +1,46 @@
-"""The wiring: one store, and the long-lived parts that services are given."""
+"""The wiring: one store, and the long-lived parts that services are given.
+
+A cold daemon has a prompt waiting for it, so what that does not need is imported later.
+"""
 
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import anyio
 from anyio import to_thread
 from pydantic import BaseModel
 
 from memd.api import admin
+from memd.api.events import EVENT, HOOK
+from memd.api.memories import RECALL, SEARCH
 from memd.api.method import Binding, bind
-from memd.clients.hook_fallback import ATTEMPTS_FILE
 from memd.core.clock import SystemClock
 from memd.core.errors import MemdError
 from memd.core.home import Home
 from memd.core.protocols import Clock
 from memd.daemon import heap
-from memd.daemon.background import Background
 from memd.daemon.migration import migrate
-from memd.daemon.routes import routes
-from memd.daemon.watcher import watch
 from memd.learning import capture
-from memd.learning.model_cues import cues_job
-from memd.learning.model_rules import rules_job
-from memd.memories.judging import pairs_job
-from memd.models.host_model import host_models
-from memd.models.queue import ModelQueue
+from memd.recall import asking, prompts
 from memd.recall.semantic import Semantic
-from memd.session.health import daemon_view
-from memd.skills.model_draft import skill_job
+from memd.session import events, hooks
+from memd.session.identity import daemon_view
 from memd.store.store import Store
 
+if TYPE_CHECKING:
+    from memd.daemon.background import Background
+
+# Shims count their starts in it: see clients/hook_fallback.py.
+_ATTEMPTS_FILE = "start-attempts"
 _UPKEEP_SECONDS = 15
+# The first answer has the interpreter to itself for this long.
+_HEAD_START_SECONDS = 0.3
 # A request gets the interpreter back from an indexing thread after this long; the default is 5 ms.
 _SWITCH_SECONDS = 0.0005
 
@@ -43,39 +50,62 @@ class App:
         clock = clock or SystemClock()
         migrate(home, clock)
         self.store = store = Store(home, clock)
-        self.semantic = Semantic(store)
-        # A person is waiting for a skill's draft, so it comes first.
-        self.models = ModelQueue(
-            store,
-            [partial(source, store) for source in (skill_job, rules_job, cues_job, pairs_job)],
-            host_models(store),
-        )
-        self.background = Background(store, self.semantic, self.models)
+        self.semantic = semantic = Semantic(store)
+        self._background: Background | None = None
+        self._others: list[Binding] = []
+        self._loading = threading.RLock()
 
         def stop(_: object) -> admin.DaemonView:
             request_stop()
             return daemon_view(store)
 
-        self.bindings = [
-            *map(self._guarded, routes(store, self.semantic, self.models)),
+        self.first_bindings = [
+            self._guarded(bind(EVENT, partial(events.event, store, semantic))),
+            self._guarded(bind(HOOK, partial(hooks.hook, store, semantic))),
+            self._guarded(bind(RECALL, partial(asking.recall, store, semantic))),
+            self._guarded(bind(SEARCH, partial(prompts.search, store, semantic))),
             bind(admin.PING, lambda _: daemon_view(store), blocks=False),
             bind(admin.STOP, stop, blocks=False),
         ]
 
+    def other_bindings(self) -> list[Binding]:
+        from memd.daemon.routes import routes
+
+        with self._loading:
+            if not self._others:
+                self._others = [*map(self._guarded, routes(self.store, self.semantic, self.background.models))]
+            return self._others
+
+    @property
+    def background(self) -> "Background":
+        from memd.daemon.background import Background
+
+        with self._loading:
+            self._background = self._background or Background(self.store, self.semantic)
+            return self._background
+
     async def run_background(self, stop: anyio.Event) -> None:
         sys.setswitchinterval(_SWITCH_SECONDS)
         heap.use_one_arena()
-        (self.store.home.path / ATTEMPTS_FILE).unlink(missing_ok=True)
-        self.background.start()
+        (self.store.home.path / _ATTEMPTS_FILE).unlink(missing_ok=True)
+        with anyio.move_on_after(_HEAD_START_SECONDS):
+            await stop.wait()
+            return
+        from memd.daemon.watcher import watch
+
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(watch, self.store.roots, self.store.faults, stop)
+            # Or the first prompt would wait for it.
+            await to_thread.run_sync(import_module, "numpy")
+            await to_thread.run_sync(lambda: self.background.start())
             while not stop.is_set():
                 await to_thread.run_sync(self.background.tick)
                 with anyio.move_on_after(_UPKEEP_SECONDS):
                     await stop.wait()
 
     def close(self) -> None:
-        self.background.stop()
+        if self._background:
+            self._background.stop()
         with suppress(MemdError):
             self.store.retried(partial(capture.end_abandoned_turns, self.store, timedelta(0)))
         self.semantic.close()
@@ -86,6 +116,7 @@ class App:
             try:
                 return self.store.retried(partial(binding.handler, params))
             finally:
-                self.background.after_request()
+                if self._background:
+                    self._background.after_request()
 
         return Binding(binding.method, handle)

@@ -10,11 +10,16 @@ from memd.daemon import heap
 from memd.daemon.worker import Worker
 from memd.forgetting import retention, sweep
 from memd.learning import capture, learner
+from memd.learning.model_cues import cues_job
+from memd.learning.model_rules import rules_job
 from memd.memories import tidying
+from memd.memories.judging import pairs_job
+from memd.models.host_model import host_models
 from memd.models.queue import ModelQueue
 from memd.recall.semantic import Semantic
 from memd.session import health
 from memd.session.catching_up import catch_up
+from memd.skills.model_draft import skill_job
 from memd.stale import staleness
 from memd.store.files import remove_leftovers
 from memd.store.root import Root
@@ -26,14 +31,17 @@ _RESTING_TICKS = 4
 
 
 class Background:
-    def __init__(self, store: Store, semantic: Semantic, models: ModelQueue) -> None:
+    def __init__(self, store: Store, semantic: Semantic) -> None:
+        # A person is waiting for a skill's draft, so it comes first.
+        sources = (skill_job, rules_job, cues_job, pairs_job)
+        self.models = ModelQueue(store, [partial(source, store) for source in sources], host_models(store))
         self._store = store
         self._semantic = semantic
         self._tidied: date | None = None
         self._swept: set[str] = set()
         self._embedding = self._worker("embedding", self._embed)
         self._learning = self._worker("learning", self.learn, store.captured)
-        self._asking = self._worker("asking", models.run_next)
+        self._asking = self._worker("asking", self.models.run_next)
         self._scheduler = self._worker("scheduler", self.tidy)
         self._workers = [self._embedding, self._learning, self._asking, self._scheduler]
         self._quiet_ticks = 0

@@ -5,6 +5,8 @@ import re
 import socket
 from contextlib import suppress
 from http import HTTPStatus
+from importlib import import_module
+from types import ModuleType
 
 import anyio
 import structlog
@@ -13,7 +15,7 @@ from anyio.abc import TaskGroup, UNIXSocketStream
 from memd.clients.memd_client import peer_uid
 from memd.core import limits
 from memd.core.errors import LimitError, MemdError, RefusedError
-from memd.daemon import http, lines
+from memd.daemon import lines
 from memd.daemon.connection import GRACE_SECONDS, Connection, UnfinishedError
 from memd.daemon.rpc import Dispatcher
 
@@ -92,11 +94,17 @@ class Listener:
                 connection.wind_down()
             try:
                 received = await _opening(connection)
-                await (http if _HTTP.match(received) else lines).converse(connection, received, self._dispatcher)
+                converse = _http().converse if _HTTP.match(received) else lines.converse
+                await converse(connection, received, self._dispatcher)
             except UnfinishedError as error:
                 await lines.refuse(connection, error)
             finally:
                 self._connections.remove(connection)
+
+
+def _http() -> ModuleType:
+    """Few clients speak HTTP, so h11 is not loaded before one does."""
+    return import_module("memd.daemon.http")
 
 
 async def _opening(connection: Connection) -> bytes:
@@ -112,6 +120,6 @@ async def _refuse(connection: Connection, status: HTTPStatus, error: MemdError) 
     with anyio.move_on_after(GRACE_SECONDS), suppress(UnfinishedError):
         received = await _opening(connection)
     if _HTTP.match(received):
-        await http.refuse(connection, status, error)
+        await _http().refuse(connection, status, error)
     else:
         await lines.refuse(connection, error)

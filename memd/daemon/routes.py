@@ -1,15 +1,15 @@
-"""Which service answers each method."""
+"""Which service answers each method, but for the few that `app.py` binds before this is loaded."""
 
 from functools import partial
 
-from memd.api import admin, learning, memories, transfer, upkeep
+from memd.api import admin, learning, memories, openrpc, transfer, upkeep
 from memd.api import gate as gate_api
 from memd.api import log as log_api
 from memd.api import overview as overview_api
 from memd.api import review as review_api
 from memd.api import sharing as sharing_api
 from memd.api import skills as skills_api
-from memd.api.events import AUTO_RECALL, CAPTURE, EVENT, HOOK
+from memd.api.events import AUTO_RECALL, CAPTURE
 from memd.api.method import Binding, bind
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
@@ -19,9 +19,8 @@ from memd.learning import distill
 from memd.memories import admission, feedback, manage, review, sharing, tidying, vanished
 from memd.metrics import gate
 from memd.models.queue import ModelQueue
-from memd.recall import asking, prompts
 from memd.recall.semantic import Semantic
-from memd.session import events, health, hooks, log_reading, overview, projects, tools
+from memd.session import events, health, log_reading, overview, projects, tools
 from memd.session.catching_up import catch_up
 from memd.skills import drafts, suggestions
 from memd.store import capture_switch
@@ -48,8 +47,6 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
 
     return [
         bind(memories.WRITE, partial(admission.write, store)),
-        bind(memories.RECALL, partial(asking.recall, store, semantic)),
-        bind(memories.SEARCH, partial(prompts.search, store, semantic)),
         bind(memories.GET, partial(manage.get, store)),
         bind(memories.LIST, partial(manage.list_memories, store)),
         bind(memories.EDIT, partial(manage.edit, store)),
@@ -62,8 +59,6 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(sharing_api.UNSHARE, partial(sharing.unshare, store)),
         bind(sharing_api.SHARE_CLEAN, partial(sharing.clean, store)),
         bind(CAPTURE, partial(capture_switch.switch, store)),
-        bind(EVENT, partial(events.event, store, semantic)),
-        bind(HOOK, partial(hooks.hook, store, semantic)),
         bind(AUTO_RECALL, partial(events.auto_recall, store)),
         bind(log_api.LOG_LIST, partial(log_reading.list_conversations, store)),
         bind(log_api.LOG_GET, partial(log_reading.read, store)),
@@ -110,4 +105,5 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(overview_api.SETTINGS_SET, partial(overview.set_settings, store)),
         bind(overview_api.MODELS, partial(overview.models, store)),
         bind(TOOLS_LIST, lambda _: tool_list()),
+        bind(admin.DISCOVER, lambda _: admin.OpenRpcDocument(openrpc.document())),
     ]

@@ -7,7 +7,6 @@ library refuses a whole batch for one bad member, sets no limits and puts except
 import json
 import math
 import re
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from itertools import islice
 from typing import Any
@@ -59,15 +58,15 @@ class InternalError(_ProtocolError):
 
 
 class Dispatcher:
-    def __init__(self, methods: Iterable[Method[Any, Any]], bindings: Iterable[Binding]) -> None:
-        bindings = list(bindings)
-        wanted = Counter(method.name for method in methods)
-        bound = Counter(binding.method.name for binding in bindings)
-        if bound != wanted:
-            raise ValueError(f"bindings missing: {[*wanted - bound]}; duplicate or unknown: {[*bound - wanted]}")
+    def __init__(self, bindings: Iterable[Binding], load_others: Callable[[], Iterable[Binding]] = tuple) -> None:
+        """`load_others` runs in a thread, when a method is called that is not among `bindings`."""
         # A connection has one request at a time, so none ever waits for a thread that a slow one holds.
-        threads = anyio.CapacityLimiter(limits.CONNECTIONS)
-        self._methods = {binding.method.name: _rpc_method(binding, threads) for binding in bindings}
+        self._threads = anyio.CapacityLimiter(limits.CONNECTIONS)
+        self._load_others = load_others
+        self._methods = self._by_name(bindings)
+
+    def _by_name(self, bindings: Iterable[Binding]) -> dict[str, Callable[..., Awaitable[Result]]]:
+        return {binding.method.name: _rpc_method(binding, self._threads) for binding in bindings}
 
     async def answer(self, message: bytes) -> bytes | None:
         """The reply, on one line. None if the message holds only notifications."""
@@ -86,6 +85,8 @@ class Dispatcher:
             return refusal(RequestError(problem), request_id if _is_id(request_id) else None)
         if error := _content_error(request):
             return refusal(error, request_id) if "id" in request else None
+        if request["method"] not in self._methods:
+            self._methods |= self._by_name(await anyio.to_thread.run_sync(self._load_others, limiter=self._threads))
         reply: Any = await async_dispatch_to_serializable(
             request, self._methods, deserializer=_unchanged, validator=_unchanged
         )

@@ -11,9 +11,6 @@ import anyio
 import structlog
 
 import memd
-from memd.api import admin, openrpc
-from memd.api.method import bind
-from memd.api.table import METHODS
 from memd.core.errors import MemdError
 from memd.core.home import Home
 from memd.core.settings import LogSettings
@@ -66,8 +63,7 @@ class _Daemon:
             log.info("stopped")
 
     async def _serve(self, app: App, signals: AsyncIterator[signal.Signals]) -> None:
-        discover = bind(admin.DISCOVER, lambda _: admin.OpenRpcDocument(openrpc.document()))
-        dispatcher = Dispatcher(METHODS, [*app.bindings, discover])
+        dispatcher = Dispatcher(app.first_bindings, app.other_bindings)
         with open_endpoint(self._home.socket) as self._endpoint:
             self._listener = Listener(self._endpoint.listening, dispatcher)
             log.info(

@@ -10,14 +10,13 @@ from memd.core import limits
 from memd.core.errors import StorageError
 from memd.core.learning import Decisions, Stage, TurnStart
 from memd.core.turns import HostTurn, Step, Turn
-from memd.learning.model_rules import make_due
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.model_prompts import is_own_request
 from memd.learning.pure.statements import asks_to_remember, is_correction
 from memd.learning.repeats import digest
 from memd.memories.pure.appraisal import names_this_branch
 from memd.store.capture_switch import capturing_root, is_captured
-from memd.store.captures import Captures, capture_name
+from memd.store.captures import Captures, capture_name, conversations_at
 from memd.store.conversations import OpenConversation
 from memd.store.records import Document
 from memd.store.root import RootLocation
@@ -74,6 +73,15 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
         elif params.type == "session_start":
             # Some hosts never say that a conversation has ended, and this one should have what that one taught.
             make_due(store, root_id=store.roots.reachable(params.cwd)[0].id)
+
+
+def make_due(store: Store, *, root_id: str = "", name: str = "") -> None:
+    """Send this conversation's turns, or those of the whole root, without waiting for more."""
+    for each in (*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")):
+        if each.name == name or each.root_id == root_id:
+            with Captures(store.state, each.root_id).progress(each.name).changing(durable=False) as progress:
+                progress.is_due = True
+            store.captured.set()
 
 
 def prompt_chars(prompt: str) -> int:

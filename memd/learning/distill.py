@@ -9,7 +9,8 @@ from memd.api.learning import CuesWritten, Distilled, DistillParams, Learned, Un
 from memd.core.errors import NotFoundError
 from memd.core.usage import UsageEvent
 from memd.learning import capture, learner
-from memd.learning.model_rules import make_due, rules_job
+from memd.learning.capture import make_due
+from memd.learning.model_rules import rules_job
 from memd.memories import manage, neighbours
 from memd.models.queue import ModelQueue
 from memd.store.captures import Captures, capture_name, conversations_at

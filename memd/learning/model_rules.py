@@ -64,15 +64,6 @@ def is_worth_asking(batch: Sequence[Excerpt]) -> bool:
     )
 
 
-def make_due(store: Store, *, root_id: str = "", name: str = "") -> None:
-    """Send this conversation's turns, or those of the whole root, without waiting for more."""
-    for each in (*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")):
-        if each.name == name or each.root_id == root_id:
-            with Captures(store.state, each.root_id).progress(each.name).changing(durable=False) as progress:
-                progress.is_due = True
-            store.captured.set()
-
-
 def rules_job(store: Store, provider: str, only: Set[tuple[str, str]] | None = None) -> Job | None:
     """`only` names conversations by root, which are then due. The least tried goes first, so none blocks others."""
     due: list[tuple[int, Backlog]] = []

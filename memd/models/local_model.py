@@ -4,11 +4,13 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
+from memd.core.deferred import np
 from memd.core.errors import ModelError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 MODELS = {
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -30,13 +32,13 @@ class LocalModel:
         self._loading = threading.Lock()
         self._encode: Callable[[str], NDArray[np.float32]] | None = None
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         with self._loading:
             encode = self._encode = self._encode or self._load()
         # One text a run: activations are quantised by run, so in a batch a vector would depend on its neighbours.
         return np.array([encode(text) for text in texts])
 
-    def _load(self) -> Callable[[str], NDArray[np.float32]]:
+    def _load(self) -> Callable[[str], "NDArray[np.float32]"]:
         if not (self._folder / ENCODER).exists():
             raise ModelError(f"The {self.name} model is not on this machine.", "Run `memd model pull`.")
         try:

@@ -8,19 +8,20 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import numpy as np
-from numpy.typing import NDArray
-
 from memd import __version__
+from memd.core.deferred import np
 from memd.core.errors import ModelError
 from memd.core.protocols import Completion
 from memd.core.sentences import shorten
 from memd.core.settings import EndpointSettings, ModelSettings
 from memd.models.deadline import within
 from memd.text.secrets import mask
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _MOST_REPLY_BYTES = 32 * 1024 * 1024
 # Alibaba's service refuses more, and Hugging Face's server more than 32.
@@ -167,7 +168,7 @@ class EndpointEmbedder:
         self._endpoint = endpoint
         self._seconds = seconds
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         rows: list[Any] = []
         try:
             for start in range(0, len(texts), _TEXTS_IN_A_REQUEST):

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
-import numpy as np
-
+from memd.core.deferred import np
 from memd.core.errors import MemdError, ModelError
 from memd.core.locks import expect_no_lock
 from memd.core.protocols import Embedder
@@ -45,7 +44,7 @@ class _Model:
     settings: SemanticSettings
     embedder: Embedder
     cache: VectorCache
-    centre: Vector | None = None
+    centre: "Vector | None" = None
     failed: datetime | None = None
     turn: threading.Semaphore = field(default_factory=threading.Semaphore)
     """Those who fill take turns, or they would pay for the same texts twice. No query waits for it."""

@@ -17,7 +17,6 @@ from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
 from memd.recall.retrieval import Query
 from memd.recall.semantic import Semantic
-from memd.session import chat_commands
 from memd.session.actions import on_action
 from memd.session.event_log import log_event, notes_of
 from memd.session.notices import fault_notices, notices, skill_notice
@@ -160,6 +159,8 @@ def _prompt(
 ) -> tuple[Injection, list[LoggedNote]]:
     prompt = own_words(params.text or "")
     if not params.subagent and (command := chat_command(prompt)):
+        from memd.session import chat_commands
+
         lines = chat_commands.obey(context, conversation, command)
         told = notice_frame(["The user's message was for memd, which has dealt with it. Just tell them this:", *lines])
         return Injection(context=told, memories=[], message=_message(params, lines)), []

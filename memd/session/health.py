@@ -1,19 +1,18 @@
 """`stats` and status.md: counts, use, the state of each part, and active faults."""
 
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import date, timedelta
 
-from memd import __version__
-from memd.api.admin import Counts, DaemonView, FaultView, InjectionView, PartState, Progress, RootView, Stats, Week
+from memd.api.admin import Counts, FaultView, InjectionView, PartState, Progress, RootView, Stats, Week
 from memd.api.fields import Located
 from memd.core.errors import StorageError
 from memd.core.stored import Fault
 from memd.metrics.gate import gate_of
 from memd.recall.semantic import Semantic
 from memd.session.faults import active_faults
+from memd.session.identity import daemon_view
 from memd.session.pure.status import status_page
 from memd.store import counters
 from memd.store.files import write_atomically
@@ -48,10 +47,6 @@ def stats(store: Store, semantic: Semantic, params: Located) -> Stats:
         result = _stats(store, semantic, roots)
     write_status(store, semantic)
     return result
-
-
-def daemon_view(store: Store) -> DaemonView:
-    return DaemonView(version=__version__, pid=os.getpid(), home=str(store.home.path), started=store.started)
 
 
 def write_status(store: Store, semantic: Semantic) -> None:

@@ -10,8 +10,6 @@ from memd.core.stored import Pending
 from memd.recall.injection import RecallContext
 from memd.session.faults import active_faults
 from memd.session.pure.status import fault_line
-from memd.skills import drafts
-from memd.skills.skill_tool import described
 from memd.skills.suggestions import next_offer
 from memd.store.root import Root
 
@@ -75,6 +73,9 @@ def _learned(context: RecallContext, conversation: Conversation) -> list[str]:
 
 def skill_notice(context: RecallContext, conversation: Conversation, *, cards: bool) -> list[str]:
     """At most one line, for the agent, which has a part in it."""
+    from memd.skills import drafts
+    from memd.skills.skill_tool import described
+
     for root in context.roots:
         for name, draft in root.skills.value.drafts.items():
             if draft.session == conversation.session and f"draft:{name}" not in conversation.told:

@@ -9,19 +9,22 @@ import sqlite3
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
+from memd.core.deferred import np
 from memd.store.database import DamagedError, Database
 from memd.text.bm25 import K1, ONE_OCCURRENCE, B, Corpus
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 SCHEMA = """
 create table terms (term text primary key, holders integer not null) without rowid;
 create table postings (term text not null, block integer not null, entries blob not null, unique (term, block))
 """
 _BLOCK_ROWS = 8192
-_ENTRY = np.dtype([("row", "<u4"), ("count", "<u2"), ("length", "<u2")])
+_ENTRY = [("row", "<u4"), ("count", "<u2"), ("length", "<u2")]
+_ENTRY_BYTES = 8
 _pack_entry = struct.Struct("<IHH").pack
 # The rarest terms are read until this many postings are. The rest say little, and cost the most.
 POSTINGS_BUDGET = 40_000
@@ -87,7 +90,7 @@ def frequencies(database: Database, terms: Iterable[str]) -> dict[str, int]:
 class Matches:
     """The BM25 score of every row."""
 
-    def __init__(self, scores: NDArray[np.float64]) -> None:
+    def __init__(self, scores: "NDArray[np.float64]") -> None:
         self._scores = scores
 
     def of(self, row: int) -> float:
@@ -113,14 +116,14 @@ def match(database: Database, parts: Sequence[Mapping[str, float]], corpus: Corp
     return Matches(best)
 
 
-def _scores(database: Database, wanted: Mapping[str, float], corpus: Corpus) -> NDArray[np.float64]:
+def _scores(database: Database, wanted: Mapping[str, float], corpus: Corpus) -> "NDArray[np.float64]":
     sql = "select term, entries from postings where term in (select value from json_each(?))"
     if not wanted or not (blocks := database.rows(sql, [json.dumps(list(wanted))])):
         return np.zeros(0)
-    if any(not isinstance(blob, bytes) or len(blob) % _ENTRY.itemsize for _, blob in blocks):
+    if any(not isinstance(blob, bytes) or len(blob) % _ENTRY_BYTES for _, blob in blocks):
         raise DamagedError(database.path)
     entries = np.frombuffer(b"".join(blob for _, blob in blocks), _ENTRY)
-    weight = np.repeat([wanted[term] for term, _ in blocks], [len(blob) // _ENTRY.itemsize for _, blob in blocks])
+    weight = np.repeat([wanted[term] for term, _ in blocks], [len(blob) // _ENTRY_BYTES for _, blob in blocks])
     count = entries["count"] * np.float32(1 / ONE_OCCURRENCE)
     saturation = entries["length"] * np.float32(K1 * B / corpus.mean_length) + np.float32(K1 * (1 - B))
     worth = weight * (count * np.float32(K1 + 1) / (count + saturation))

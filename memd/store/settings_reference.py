@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from memd.core.described import description
 from memd.core.settings import Settings
 from memd.store.config import KEYS, value_of
 
@@ -49,13 +50,13 @@ def render() -> str:
 
 
 def _row(key: str) -> str:
-    field = KEYS[key]
+    field, (section, _, name) = KEYS[key], key.partition(".")
     default = value_of(Settings(), key)
     cells = [
         f"`{key}`",
         "unset" if default is None else f"`{json.dumps(default, ensure_ascii=False)}`",
         _values(TypeAdapter(field.rebuild_annotation()).json_schema()),
-        " ".join((field.description or "").split()),
+        " ".join((description(type(getattr(Settings(), section)), name) or "").split()),
     ]
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import closing, suppress
 from pathlib import Path
 
-import numpy as np
-
+from memd.core.deferred import np
 from memd.core.memory import Memory
 from memd.store.database import DamagedError, Database
 from memd.text.meaning import Vector, content_key, memory_texts

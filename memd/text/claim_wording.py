@@ -2,11 +2,12 @@
 
 import re
 
+from memd.core.deferred import deferred_pattern
 from memd.text.terms import CJK
 
 
 def _any_case(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return deferred_pattern(pattern, re.IGNORECASE)
 
 
 HEADING_END = re.compile(r"`[^`\n]*+`|(?P<end>:\**+(?=\s|[^ -~])|(?<=[^ -~]):|^#++ [^\n]*+\n)", re.MULTILINE)

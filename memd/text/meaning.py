@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
+from memd.core.deferred import np
 from memd.core.memory import Memory
 
-Vector = NDArray[np.float32]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Vector: TypeAlias = "NDArray[np.float32]"
 
 # Their mean is subtracted from every vector. That discounts a memory that is near to any request, and brings models
 # whose cosines are all high onto one scale.

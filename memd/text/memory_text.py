@@ -10,21 +10,22 @@ from secrets import choice
 from typing import Any
 
 from memd.core import limits
+from memd.core.deferred import deferred_pattern
 from memd.core.memory import Memory
 from memd.text import secrets
 from memd.text.prompts import is_acknowledgement
 from memd.text.terms import CJK, terms
 
-_PLACEHOLDER = re.compile(r"\[redacted:[^\]]{1,40}\]")
-_FILLER = re.compile(
+_PLACEHOLDER = deferred_pattern(r"\[redacted:[^\]]{1,40}\]")
+_FILLER = deferred_pattern(
     r"\W*(?:todo|tbd|n/?a|none|null|nothing|remember(?: th(?:is|at))?|note|记住|无|待定)\W*", re.IGNORECASE
 )
-_FORBIDS = re.compile(
+_FORBIDS = deferred_pattern(
     r"(?:^|[.;:,!]\s|\bwe\s)(?:never|do not|don['’]?t)\b|\b(?:must not|must never)\b|禁止|严禁|不要|不得|不许|切勿",
     re.IGNORECASE | re.MULTILINE,
 )
 _OPENING_CHARS = 300
-_SLUG_WORD = re.compile(rf"[a-z0-9]+|[{CJK}]{{1,12}}")
+_SLUG_WORD = deferred_pattern(rf"[a-z0-9]+|[{CJK}]{{1,12}}")
 _SLUG_BYTES = 30
 # Ids name files, so masking one would break the link to it.
 _FREE_TEXT_FIELDS = "text title summary tags cues paths commands evidence origin history branch skill".split()  # noqa: SIM905

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from memd.core.deferred import deferred_pattern
 from memd.text.private_text import without_private
 from memd.text.secrets import masked_ends
 from memd.text.terms import terms
@@ -14,7 +15,7 @@ _NOTICES = (
     "|local-command-[a-z]+|command-(?:name|message)|hook_prompt"
 )
 # A line that says who else is speaking. Nothing marks where that speaker stops.
-_ANNOUNCEMENT = re.compile(
+_ANNOUNCEMENT = deferred_pattern(
     r"""^[ \t]{0,8}(?:
       \[[^\[\]\n]{0,60}(?:(?:system|automated|background|scheduled)[ -](?:notification|notice|message|task|event)
         |not\ (?:from\ the\ user|user\ input)|non-user)[^\[\]\n]{0,100}\]
@@ -28,10 +29,10 @@ _ANNOUNCEMENT = re.compile(
 )
 # A block that is never closed runs to the end.
 _REST = r"(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
-_OWN_BLOCK = re.compile(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
-_ANY_BLOCK = re.compile(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
+_OWN_BLOCK = deferred_pattern(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
+_ANY_BLOCK = deferred_pattern(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
 # An injected entry that was copied out of its frame still ends in its label.
-_OWN_ENTRY = re.compile(
+_OWN_ENTRY = deferred_pattern(
     r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$"
     r"|^- .{0,2000} \[(?:as of [\d-]{10}(?:, global)?|global)\]$",
     re.MULTILINE,
@@ -46,11 +47,11 @@ _ACKNOWLEDGING = frozenset(
     let hi hello hey well
     """.split()  # noqa: SIM905
 )
-_ACKNOWLEDGING_CHINESE = re.compile(
+_ACKNOWLEDGING_CHINESE = deferred_pattern(
     "继续|谢谢|多谢|感谢|辛苦|可以|没问题|没错|不错|不用|收到|明白|知道|了解|就这样|这样|同意|确认|开始|接着|下一步|重试|再试|"
     "一下|方案|你好|完美|[好行嗯哦噢对是的了吧啊呀哈啦很太棒来做干选第个就那先请你一二三]"
 )
-_CHAT_COMMAND = re.compile(
+_CHAT_COMMAND = deferred_pattern(
     r"/?memd\s+(on|off|keep|drop|undo|allow)((?:[\s,、#]*+(?:\d{1,4}\b|all\b|and\b))*+)", re.IGNORECASE
 )
 _COMMAND_CHARS = 200

@@ -2,22 +2,23 @@
 
 import re
 
+from memd.core.deferred import deferred_pattern
 from memd.text.terms import CJK
 
 _QUERY_CHARS = 8000
 _REQUEST_CHARS = 500
 _ERROR_LINES = 6
 _LINE_CHARS = 300
-_WORD = re.compile(rf"[{CJK}]|(?<!\S)[(\"']?[A-Za-z][a-z'’]*[)\"']?[,.?!:;]?(?!\S)")
-_MACHINE_LINE = re.compile(
+_WORD = deferred_pattern(rf"[{CJK}]|(?<!\S)[(\"']?[A-Za-z][a-z'’]*[)\"']?[,.?!:;]?(?!\S)")
+_MACHINE_LINE = deferred_pattern(
     r"\s{2,}|\t|[-+@>$#\[{}|]|\d{1,4}[-:/.]\d|\S+:\d|(?:at|File|Traceback|[A-Z]{4,}|\w*Error:?)\s"
 )
-_ERROR = re.compile(
+_ERROR = deferred_pattern(
     r"error|exception|fail|fatal|panic|denied|refused|not found|no such|cannot|can't|could not|unable|invalid|missing"
     r"|timed? ?out|错误|失败|异常|无法",
     re.IGNORECASE,
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_COLOUR = deferred_pattern(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 
 
 def prompt_parts(prompt: str) -> list[str]:

@@ -18,9 +18,7 @@ Relation = Literal["restates", "conflicts", "distinct"]
 # Longer texts hold several statements, and no single relation describes them.
 LONGEST_STATEMENT = 400
 # To name one of these, or a bare link, is to name no part of the project.
-_NO_PART = frozenset(
-    read("project repo repository codebase team everything all for as 项目 仓库 团队").sentences[0].keys()
-)
+_NO_PART = "project repo repository codebase team everything all for as 项目 仓库 团队"
 
 
 def relate_memories(old: Memory, new: Memory) -> Relation:
@@ -149,7 +147,7 @@ def _gives_up_choice(chooser: Claim, changer: Claim) -> bool:
 
 
 def _keys(words: Iterable[Word]) -> set[str]:
-    return {word.key for word in words} - _NO_PART
+    return {word.key for word in words}.difference(read(_NO_PART).sentences[0].keys())
 
 
 def _successor(words: Sequence[Word], change: Sentence) -> set[str]:

@@ -3,7 +3,9 @@
 import re
 from datetime import date
 
-_RELATIVE = re.compile(
+from memd.core.deferred import deferred_pattern
+
+_RELATIVE = deferred_pattern(
     r"\b(?:today(?!['’]s date)|tonight|tomorrow|yesterday"
     r"|(?:next|last|this|coming) (?:week(?:end)?|month|quarter|year|sprint|morning|afternoon"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
@@ -11,7 +13,7 @@ _RELATIVE = re.compile(
     r"|[今明昨前后][天日]|[今明昨]晚|[今明去]年|[上下本这]个?(?:周|星期|礼拜|月|季度)|[天周月](?:[前后]|以[前后]|之[前后])",
     re.IGNORECASE,
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DATE = deferred_pattern(r"\d{4}-\d\d-\d\d")
 _CHARS_READ = 4000
 
 

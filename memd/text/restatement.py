@@ -3,12 +3,13 @@
 import re
 from functools import lru_cache, partial
 
+from memd.core.deferred import deferred_pattern
 from memd.text.claims import split_clauses
 from memd.text.terms import CJK, terms
 
-_TOKEN = re.compile(rf"`[^`]+`|[{CJK}]|[^\s{CJK}]+")
+_TOKEN = deferred_pattern(rf"`[^`]+`|[{CJK}]|[^\s{CJK}]+")
 _REWRITES = [
-    (re.compile(f"(?P<code>`[^`]*`)|{pattern}"), plain)
+    (deferred_pattern(f"(?P<code>`[^`]*`)|{pattern}"), plain)
     for pattern, plain in (
         (r"^(?:remember(?: that| to)?|note that|make sure(?: that| to| you)?|be sure to) |^(?:请|记住|记得)+", ""),
         (r"\b(?:do not|don't|does not|doesn't|must not|mustn't|should not|shouldn't|never)\b", "not"),
@@ -29,7 +30,7 @@ _REWRITES = [
     )
 ]
 _EMPTY = frozenset({"the", "we", "you", "our", "please", "的"})
-_USE_TO = re.compile(r"^use (\S+) to ([^,]+)$")
+_USE_TO = deferred_pattern(r"^use (\S+) to ([^,]+)$")
 
 
 def restates(old: str, new: str) -> bool:

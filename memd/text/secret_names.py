@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from memd.core.deferred import deferred_pattern
 from memd.text import secret_values as values
 
 _Match = re.Match[str]
@@ -22,13 +23,15 @@ class _Tells(Enum):
 
 
 # One flat choice of lower-case literals, which is the form that `re` searches fastest.
-_NAME = re.compile(
+_NAME = deferred_pattern(
     r"pas(?:s?w[a-z]{1,3}d|swd|sphrase|scode|s)(?![a-z])|passwords?|pwd?(?![a-z])|psk\b|pin\b|密[码碼]|口令|授权码"
     r"|secrets?|tokens?|credentials?|creds\b|[密秘私金][钥鑰]|令牌|凭[证据]"
     r"|keys?|auth(?![a-z])|sig(?:nature)?\b|salt\b|sess(?:ion)?_?id\b"
 )
-_KEY_OF_ACCESS = re.compile(r"(?:api|access|secret|private|account|auth|app|license|signing|encryption|master)[ _-]?$")
-_OTHER_SENSE = re.compile(
+_KEY_OF_ACCESS = deferred_pattern(
+    r"(?:api|access|secret|private|account|auth|app|license|signing|encryption|master)[ _-]?$"
+)
+_OTHER_SENSE = deferred_pattern(
     r"(?:cache|primary|foreign|sort|partition|shard|row|object|s3|redis|idempotency|dedup|public|pub|publishable|host"
     r"|gpg|design|page|next|continuation|缓存|主键|分区)[ _-]?$|(?:\bby|com|sur|mon|hot|tur)$"
 )
@@ -59,10 +62,10 @@ _LINK = r"""(?x:
           | \ ?[\u4e00-\u9fff]{0,4}? (?: [是为為] | [改换設设置][成为為]了? ) \ ?[:：]?[ \t]{0,4} )
       | \ to\ | [ \t]{0,4}+
     ))"""
-_BOUND = re.compile(_LINK + VALUE, re.ASCII | re.IGNORECASE)
-_CANDIDATE = re.compile(r"""[\w$/+~@!#%^*-](?:[\w!#$%*+/@^~-]|[.&?](?=\w)(?!\w++=)|:(?=//)){7,}+=*+""", re.ASCII)
+_BOUND = deferred_pattern(_LINK + VALUE, re.ASCII | re.IGNORECASE)
+_CANDIDATE = deferred_pattern(r"""[\w$/+~@!#%^*-](?:[\w!#$%*+/@^~-]|[.&?](?=\w)(?!\w++=)|:(?=//)){7,}+=*+""", re.ASCII)
 # Between a name and a value nearby, these show that the value belongs to something else.
-_DETOUR = re.compile(
+_DETOUR = deferred_pattern(
     r"""
       [.!?]\s | [;。；！？{}] | \[redacted: | [,&(]\s*+["']?[\w-]++["']?\ ?[=:] | =.*[\s,(\[] | \.\w*+[(\[]
     | [^\s:：`>|是为-][ \t]*+\r?\n | \n.*[:=] | (?:\b(?:in|at|by|from|of|for|on|see|and|or)|[在见由于])\W*+$
@@ -72,10 +75,10 @@ _DETOUR = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-_NAMED_AFTERWARDS = re.compile(
+_NAMED_AFTERWARDS = deferred_pattern(
     r"""["'`]?(?:\ (?:is|as)\ (?:the|my|our|your|an?)\ |\ ?(?:就?是|作为|当|这个)|\ \|\ .{0,60}--)(?:[\w-]++ ?){0,3}$"""
 )
-_CELL = re.compile(r"[^|,\t]++|(?<![^|,\t])(?=[|,\t])")
+_CELL = deferred_pattern(r"[^|,\t]++|(?<![^|,\t])(?=[|,\t])")
 _NEAR_CHARS = 60
 _READ_CHARS = 140
 

@@ -2,7 +2,9 @@
 
 import re
 
-_PLACEHOLDER = re.compile(
+from memd.core.deferred import deferred_pattern
+
+_PLACEHOLDER = deferred_pattern(
     r"""
       (?: \$[{(] | \$[a-z_:]++$ | \$(?-i:[A-Z_][A-Z0-9_]*+)(?![a-z]) | \$\d$ | <[^>]*+>?$ | \{ | %[(s] | %\w++%$ | \[
         | ~?/[\w.-]{1,24}+(?:/|$) | \.\.?/ | [a-z][a-z0-9+]{1,12}+:// | arn: | ENC[(\[] | !(?:vault|secret|ref)\b
@@ -18,7 +20,7 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 # Names and measures that have digits in them, as in "the password is base64-encoded" or "密码是 16 位".
-_TERM = re.compile(
+_TERM = deferred_pattern(
     r"""
       (?: (?:base|sha|md|aes|rsa|utf|argon|pbkdf|ed|[hre]s|oauth|uuidv?|x)-?\d{1,5}+(?:id|i|d)? | 1password
         | \d{1,3}+(?:[-~]\d{1,4})?\+?(?:st|nd|rd|th|bits?|bytes?|chars?)? | v?\d++(?:\.\d++)++
@@ -27,7 +29,7 @@ _TERM = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_DESCRIPTION = re.compile(
+_DESCRIPTION = deferred_pattern(
     r"""
       [a-z-]*(?:ed|ing|ly|ive|[ai]ble|al|ous|less|ory|ary|tion|ent|where)
     | true|false|null|none|nil|yes|off|empty|blank|unset|todo|tbd|n/a|same|default|random|unique|unknown|hidden
@@ -39,13 +41,13 @@ _DESCRIPTION = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_NAME_PART = re.compile(r"[A-Za-z]*+\d*+[a-z]?|[A-Za-z\d]{1,4}|[A-Za-z]{2,}+\d{1,3}+(?:[A-Z][a-z]{2,}+)++")
-_PIECE = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
-_UNSAYABLE = re.compile(r"(?i)^[^aeiouy]*+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiouyn][jxz]")
-_UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
-_ADDRESS = re.compile(r"[\w.+-]++@[\w-]++(?:\.[a-z]{2,}+)++|[\w./-]+\.[a-z]{2,4}(?::\d++)?|\w++://.*|--?[a-z].*")
-_DIGIT = re.compile(r"[0-9]")
-_SYMBOL_INSIDE = re.compile(r"[!@#$%^&*+=?~][A-Za-z]|[A-Za-z][@#$%^&*+~]")
+_NAME_PART = deferred_pattern(r"[A-Za-z]*+\d*+[a-z]?|[A-Za-z\d]{1,4}|[A-Za-z]{2,}+\d{1,3}+(?:[A-Z][a-z]{2,}+)++")
+_PIECE = deferred_pattern(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
+_UNSAYABLE = deferred_pattern(r"(?i)^[^aeiouy]*+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiouyn][jxz]")
+_UUID = deferred_pattern(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+_ADDRESS = deferred_pattern(r"[\w.+-]++@[\w-]++(?:\.[a-z]{2,}+)++|[\w./-]+\.[a-z]{2,4}(?::\d++)?|\w++://.*|--?[a-z].*")
+_DIGIT = deferred_pattern(r"[0-9]")
+_SYMBOL_INSIDE = deferred_pattern(r"[!@#$%^&*+=?~][A-Za-z]|[A-Za-z][@#$%^&*+~]")
 # A value's nature shows in its beginning, and the bound keeps the patterns above cheap.
 _JUDGED_CHARS = 120
 

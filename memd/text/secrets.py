@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from memd.core.deferred import deferred_pattern
 from memd.core.spaces import plain_spaces
 from memd.text import secret_values as values
 from memd.text.secret_names import VALUE, named_secrets
@@ -26,7 +27,7 @@ class _Rule:
 
 
 def _rule(kind: str, needles: str, pattern: str, accept: Callable[[_Match], bool] = lambda _: True) -> _Rule:
-    return _Rule(kind, tuple(needles.split("|")), re.compile(pattern, re.ASCII), accept)
+    return _Rule(kind, tuple(needles.split("|")), deferred_pattern(pattern, re.ASCII), accept)
 
 
 def _token(kind: str, needles: str, pattern: str) -> _Rule:
@@ -121,9 +122,9 @@ _RULES = (
 _NEEDLES = {needle for rule in _RULES for needle in rule.needles}
 # Most prose has no dash or underscore, which rules out a third of the needles at once.
 _PROSE_NEEDLES = {needle for needle in _NEEDLES if "-" not in needle and "_" not in needle}
-_KEY_OPENING = re.compile(f"-----BEGIN{_KEY_LABEL}")
-_MASK = re.compile(r"\[redacted:[a-z-]++\]")
-_UNBROKEN = re.compile(r"[!-~]*+")
+_KEY_OPENING = deferred_pattern(f"-----BEGIN{_KEY_LABEL}")
+_MASK = deferred_pattern(r"\[redacted:[a-z-]++\]")
+_UNBROKEN = deferred_pattern(r"[!-~]*+")
 # More than any pattern reads on either side of a value.
 _MARGIN = 6000
 

@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from memd.core.deferred import deferred_pattern
 from memd.core.memory import Memory
 from memd.core.spaces import plain_spaces
 from memd.text.memory_text import is_constraint
 from memd.text.shell import simple_commands
 
-_CODE_SPAN = re.compile(r"`([^`\n]{2,120})`")
-_NAMED_PATH = re.compile(
+_CODE_SPAN = deferred_pattern(r"`([^`\n]{2,120})`")
+_NAMED_PATH = deferred_pattern(
     r"(?<![\w/.:@~*-])(?:\.?[\w*-]+(?:\.\w+)*/)*(?:\.?[\w*-]+(?:\.[A-Za-z]\w{0,7})+|(?<=/)[\w*-]*)", re.ASCII
 )
-_COMMAND_LIKE = re.compile(r"[a-z][\w.-]*(?: [\w./:-]+)+")
-_IDENTIFIER = re.compile(r"(?<![\w/.])[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![\w/(]|\.\w)", re.ASCII)
+_COMMAND_LIKE = deferred_pattern(r"[a-z][\w.-]*(?: [\w./:-]+)+")
+_IDENTIFIER = deferred_pattern(r"(?<![\w/.])[a-z][a-z0-9]*+(?:_[a-z0-9]++)++(?![\w/(]|\.\w)", re.ASCII)
 # Programs whose names are no ordinary words, and the subcommands that most of them share.
-_PROGRAM = re.compile(
+_PROGRAM = deferred_pattern(
     r"(?<![\w./-])(npm|npx|pnpm|yarn|bun|pip|uv|poetry|conda|cargo|dotnet|gradle|mvn|docker|podman|kubectl|helm"
     r"|terraform|pytest|sudo|rm|git(?= (?:push|commit|add|rebase|merge|reset|stash|checkout|clean|tag)))(?![\w/-]|\.\w)"
     r"(?: (install|add|remove|run|test|build|publish|update|upgrade|apply|destroy|delete|compose|push|commit|rebase"
@@ -27,15 +28,15 @@ _PROGRAM = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _GIT_ACTIONS = {
-    command: re.compile(wording, re.IGNORECASE | re.ASCII)
+    command: deferred_pattern(wording, re.IGNORECASE | re.ASCII)
     for command, wording in {
         "git push": r"\bpush(?:es|ing)?\b(?! notif| back| event| messag)|推送(?!通知|消息)|强推",
         "git commit": r"\bcommit(?:s|ting)?\b|提交(?:代码|信息|前|之前|消息)",
         "git rebase": r"\brebas(?:e|ing)\b|变基",
     }.items()
 }
-_WILDCARD = re.compile(r"[*?\[{]")
-_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+_WILDCARD = deferred_pattern(r"[*?\[{]")
+_ALTERNATIVES = deferred_pattern(r"\{([^{}]*)\}")
 _TEXT_CHARS = 4000
 _MOST_SEGMENTS = 64
 

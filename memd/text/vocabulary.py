@@ -1,9 +1,9 @@
 """What memd knows about words before it has seen a store: which are common, and which mean the same."""
 
-import re
 from importlib.resources import files
 from itertools import pairwise
 
+from memd.core.deferred import deferred_pattern
 from memd.text.terms import is_cjk, terms
 
 CONCEPT = "="
@@ -30,7 +30,7 @@ def _glossary() -> tuple[dict[str, str], dict[str, str]]:
 
 _ENGLISH, _CHINESE = _glossary()
 _PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in _ENGLISH if " " in phrase)
-_CHINESE_WORD = re.compile("|".join(sorted(_CHINESE, key=len, reverse=True)))
+_CHINESE_WORD = deferred_pattern("|".join(sorted(_CHINESE, key=len, reverse=True)))
 _COMMON = frozenset(
     term for line in _lines("common.txt") for word in line.split() for term in ([word] if is_cjk(word) else terms(word))
 )

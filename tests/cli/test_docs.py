@@ -3,7 +3,6 @@ from pathlib import Path
 import typer
 
 from memd.cli.main import build_app
-from memd.store.config import KEYS
 from memd.store.settings_reference import render
 
 PROJECT = Path(__file__).parents[2]
@@ -11,7 +10,7 @@ PROJECT = Path(__file__).parents[2]
 
 def test_the_settings_page_is_current():
     assert (PROJECT / "docs/settings.md").read_text() == render(), "run `make docs`"
-    assert [key for key, field in KEYS.items() if not field.description] == []
+    assert [row for row in render().splitlines() if row.endswith("|  |")] == []
 
 
 def commands(group, prefix="memd"):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.api.method import Method, Params, Result, bind
+from memd.api.table import METHODS
 from memd.core.errors import NotFoundError
-from memd.daemon.rpc import Dispatcher
 from tests.daemon.wire import TOKEN, connect, listening, read_all, replies, request, send_all, text_binding
 
 
@@ -156,10 +156,9 @@ def test_no_line_harms_the_next(path, junk):
     assert outcome(replies(path, b" " + junk + b"\n" + request("echo", 7))[-1]) == (7, {"text": ""})
 
 
-@pytest.mark.parametrize(("bindings", "named"), [([ECHO], "subtract"), ([ECHO, ECHO, SUBTRACT], "echo")])
-def test_missing_and_duplicate_bindings_are_rejected(bindings, named):
-    with pytest.raises(ValueError, match=named):
-        Dispatcher([ECHO.method, SUBTRACT.method], bindings)
+def test_each_method_is_bound_once(memd):
+    bound = [binding.method.name for binding in (*memd.app.first_bindings, *memd.app.other_bindings())]
+    assert sorted(bound) == sorted(method.name for method in METHODS)
 
 
 def test_slow_work_holds_up_nobody_and_is_answered_after_a_stop():

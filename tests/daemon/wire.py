@@ -79,7 +79,7 @@ def listening(bindings, **options):
     """Yields the socket's path and a function that stops the listener. Leaving waits for it to finish."""
 
     async def make():
-        return Listener(server, Dispatcher([binding.method for binding in bindings], bindings), **options)
+        return Listener(server, Dispatcher(bindings), **options)
 
     with (
         tempfile.TemporaryDirectory(prefix="memd-") as folder,

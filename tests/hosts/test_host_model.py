@@ -65,7 +65,7 @@ def lent(runner, memd, model, monkeypatch):
     host.set_up("--model")
     for name, value in host.env.items():
         monkeypatch.setenv(name, value)
-    host_model = memd.app.models._host_models[host.name]
+    host_model = memd.app.background.models._host_models[host.name]
 
     def ask(question=QUESTION):
         host.asked = model.play(host, ())

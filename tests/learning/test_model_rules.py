@@ -60,7 +60,7 @@ def say(memd, repo, turn, model):
 
 def work(memd):
     memd.app.background.learn()
-    while memd.app.models.run_next():
+    while memd.app.background.models.run_next():
         pass
 
 
@@ -106,7 +106,7 @@ def test_pastes_are_shortened_and_a_request_fits_a_small_context(memd, repo, tur
     for _ in range(2):
         memd.clock.advance(hours=1)
         memd.app.background.learn()
-        memd.app.models.run_next()
+        memd.app.background.models.run_next()
         assert model.tokens < 3200
     first = model.asked[0]["turns"][0]["user"]
     assert "and always use spaces" in first

@@ -148,16 +148,16 @@ def ask_for_cues(memd, repo, url):
         memd.set(f"model.{key}", value)
     put_memory(repo, "pnpm", "Use pnpm.")
     memd.call("reindex", cwd=repo)
-    assert memd.app.models.run_next()
+    assert memd.app.background.models.run_next()
 
 
 def test_the_queue_waits_as_long_as_the_service_asks(memd, repo):
     with answering("429 Slow\r\nRetry-After: 1800", "") as url:
         ask_for_cues(memd, repo, url)
         memd.clock.advance(minutes=29)
-        assert not memd.app.models.run_next()
+        assert not memd.app.background.models.run_next()
     memd.clock.advance(minutes=2)
-    assert memd.app.models.run_next()
+    assert memd.app.background.models.run_next()
 
 
 def test_a_reply_that_was_cut_off_saves_nothing_and_is_paid_for(memd, repo):

@@ -59,7 +59,7 @@ def ask(memd, repo):
 
     def run():
         memd.clock.advance(hours=3)
-        memd.app.models.run_next()
+        memd.app.background.models.run_next()
         return " ".join(f"{fault['message']} {fault['cure']}" for fault in memd.call("stats")["faults"])
 
     return run

@@ -224,7 +224,7 @@ def test_each_host_is_asked_only_about_what_was_typed_in_it(memd, repo, sandbox,
     fixture = Path(__file__).parents[1] / "fixtures/transcripts/codex.jsonl"
     (log := sandbox / "rollout.jsonl").write_text(fixture.read_text().replace("/home/user/project", str(repo)))
     models = {"claude-code": Model(), "codex": Model()}
-    monkeypatch.setattr(memd.app.models, "_host_models", models)
+    monkeypatch.setattr(memd.app.background.models, "_host_models", models)
     estimate, last = read(memd, log, past.folder)
     assert ([each["provider"] for each in estimate["shares"]], last["state"]) == ([*models], "finished")
     assert models["claude-code"].asked == ["no more tuples"]

@@ -16,7 +16,7 @@ _SHARED = (
 _ADDRESS = re.compile(r"(?i).*_(?:URL|PROXY)")
 
 
-class Program(BaseModel):
+class Program(BaseModel, defer_build=True):
     path: str
     variables: dict[str, str]
     secrets: list[str]

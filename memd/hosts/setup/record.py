@@ -10,7 +10,7 @@ from memd.hosts.setup.parts import Notes
 from memd.store.files import write_atomically
 
 
-class SetupRecord(BaseModel):
+class SetupRecord(BaseModel, defer_build=True):
     made: list[str] = []
     """Files and folders that did not exist before."""
     notes: dict[str, Notes] = {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from memd.core.deferred import deferred_pattern
 from memd.core.sentences import sentence_ends
 from memd.learning.pure.phrasing import form
 
@@ -17,7 +18,7 @@ _FROM_NOW = form("FROM_NOW")
 # People type a task and an aside or two. A longer run of paragraphs is more often a document.
 _TYPED_PARAGRAPHS = 3
 _MOST_FILLERS = 4
-_PASTED = re.compile(
+_PASTED = deferred_pattern(
     r"""
       (?s:(?P<fence>```|~~~|\"\"\").*?(?:(?P=fence)|\Z))
     | ^(?:diff\ --git|@@\ |---\ a/|Traceback\ \().*(?:\n.+)*
@@ -26,18 +27,18 @@ _PASTED = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_QUOTED = re.compile(
+_QUOTED = deferred_pattern(
     r"""`[^`\n]{1,300}`|"[^"\n]{1,500}"|“[^“”]{1,500}”|「[^「」]{1,500}」|(?<!\w)'(?:[^'\n]|\b'\b){1,300}'(?!\w)"""
 )
 # A line break ends a sentence, unless the line is long enough to have been wrapped and the next reads as its rest.
-_LINE_END = re.compile(r"(?<![^\n]{60})\n|\n(?![a-z¤])|(?<=[:：])\n")
-_ITEM = re.compile(r"(?:[-*+]\s|[•·]|[(（]?\d{1,3}(?:[.)](?!\d)|[、）．])|[一二三四五六七八九十]{1,3}、)\s*")
-_MARKUP = re.compile(r"#{1,6} |<[a-z][\w-]*[ >]")
-_CLAUSE_END = re.compile(
+_LINE_END = deferred_pattern(r"(?<![^\n]{60})\n|\n(?![a-z¤])|(?<=[:：])\n")
+_ITEM = deferred_pattern(r"(?:[-*+]\s|[•·]|[(（]?\d{1,3}(?:[.)](?!\d)|[、）．])|[一二三四五六七八九十]{1,3}、)\s*")
+_MARKUP = deferred_pattern(r"#{1,6} |<[a-z][\w-]*[ >]")
+_CLAUSE_END = deferred_pattern(
     r"[,;:]\s+|[，；：]\s*|[,;:](?=[一-鿿])|(?<=[一-鿿])[,;: ](?=[一-鿿])|\s[-–]{1,2}\s|\s?—+\s?"
     r"|\s(?=(?:and|but)\s(?:now|please|then now)\b)"
 )
-_GAP = re.compile(r"[\s,，:：!！—–*-]*")
+_GAP = deferred_pattern(r"[\s,，:：!！—–*-]*")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 
-import yaml
-
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.spaces import plain_spaces
@@ -81,6 +79,8 @@ def with_sources(text: str, memory_ids: Sequence[str]) -> str:
 
 def _keys(text: str) -> dict[str, str]:
     """A value that is not text is empty. Only nodes are read: tags and aliases can make loading fail or never end."""
+    import yaml
+
     frame = _FRAME.fullmatch(text)
     try:
         root = yaml.compose(frame[1], yaml.SafeLoader) if frame and len(frame[1]) <= _FRONT_MATTER_CHARS else None
@@ -89,7 +89,9 @@ def _keys(text: str) -> dict[str, str]:
     return {_text(key): _text(value) for key, value in root.value} if isinstance(root, yaml.MappingNode) else {}
 
 
-def _text(node: yaml.Node) -> str:
+def _text(node: object) -> str:
+    import yaml
+
     return str(node.value) if isinstance(node, yaml.ScalarNode) and node.tag == "tag:yaml.org,2002:str" else ""
 
 

@@ -5,8 +5,6 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-import yaml
-
 from memd.store.pure.front_matter import Entry
 
 _QUOTED = r""" "(?:[^"\\]|\\.)*+" | '(?:[^']|'')*+' """
@@ -92,6 +90,8 @@ def _unquoted(quoted: str) -> str:
         # YAML has more escapes than JSON, but lacks its surrogate pairs.
         return str(json.loads(quoted)).encode(errors="replace").decode()
     except ValueError:
+        import yaml
+
         try:
             return str(yaml.load(quoted, yaml.CBaseLoader))
         except yaml.YAMLError:

@@ -6,10 +6,11 @@ Quotations and inline code have been replaced with `¤` by the time they are mat
 
 import re
 
+from memd.core.deferred import deferred_pattern
 from memd.learning.pure.phrasing import chinese, english
 
 
 def form(name: str) -> re.Pattern[str]:
     """The form of that name, in any of the languages."""
     source = "|".join(f"(?:{getattr(language, name)})" for language in (english, chinese))
-    return re.compile(source.replace("~", r"\s"), re.VERBOSE | re.IGNORECASE)
+    return deferred_pattern(source.replace("~", r"\s"), re.VERBOSE | re.IGNORECASE)

@@ -1,0 +1,11 @@
+"""Which daemon this is."""
+
+import os
+
+from memd import __version__
+from memd.api.admin import DaemonView
+from memd.store.store import Store
+
+
+def daemon_view(store: Store) -> DaemonView:
+    return DaemonView(version=__version__, pid=os.getpid(), home=str(store.home.path), started=store.started)
