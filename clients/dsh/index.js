@@ -139,6 +139,7 @@ class Conversation {
   #sectionFixed = false;
   #block = "";
   #blockLost = false;
+  #forkedFrom;
 
   constructor(daemon, header, tools, logFolder) {
     this.#logFolder = logFolder;
@@ -147,6 +148,7 @@ class Conversation {
     // Under its parent's session, so that switching recall off there holds for the subagent too.
     const subagent = header.origin === "subagent" ? header.id : undefined;
     this.speaker = { host: "dsh", session: (subagent && header.parentSession) || header.id, subagent };
+    this.#forkedFrom = subagent ? undefined : header.parentSession;
   }
 
   get sent() {
@@ -231,6 +233,7 @@ class Conversation {
 
   #requestBlock() {
     this.#blockLost = false;
+    if (this.#forkedFrom) this.report({ type: "fork", parent: this.#forkedFrom });
     this.report(
       { type: "session_start", tools: this.#tools },
       (block) => {

@@ -26,12 +26,14 @@ class EventParams(Speaker):
     model_config = ConfigDict(extra="ignore")
 
     type: str
-    """`session_start`, `prompt`, `tool_start`, `tool`, `turn_end`, `model_error`, `compact` or `session_end`.
+    """`session_start`, `fork`, `prompt`, `tool_start`, `tool`, `turn_end`, `model_error`, `compact` or `session_end`.
     Others are ignored."""
     session: Id
     """The conversation."""
     id: Id | None = None
     """Unique in the conversation. An event that is sent again gets the same answer and changes nothing."""
+    parent: Id | None = None
+    """At `fork`, which comes before any other event: the conversation whose history this one begins with."""
     text: str | None = None
     """The user's prompt, at `turn_end` the answer, or a model's error."""
     tool: str | None = None

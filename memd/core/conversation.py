@@ -1,6 +1,16 @@
 """What memd knows about one conversation. It holds none of the user's prompts."""
 
+from typing import NamedTuple
+
 from pydantic import BaseModel, Field
+
+
+class Delegation(NamedTuple):
+    """A tool call that is to start a subagent."""
+
+    call_id: str
+    agent_type: str
+    task: str
 
 
 class Conversation(BaseModel):

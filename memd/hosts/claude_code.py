@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +24,11 @@ from memd.hosts.setup.parts import Entries
 
 _INTERRUPTED = "[Request interrupted"
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification", _INTERRUPTED)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+_CONTEXT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+# How long a fork's hook may take to arrive, and how many transcripts are read for it.
+_FORK_SECONDS = 10
+_MOST_PARENTS = 20
 
 
 class _Hooks(JsonHooks):
@@ -36,12 +42,45 @@ class _Hooks(JsonHooks):
         """Only the transcript marks a scheduled prompt, and it is written after the hook has run."""
         for line in tail(transcript):
             if turn_id.encode() in line:
-                with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                with suppress(*_MALFORMED):
                     record = json.loads(line)
                     if record["type"] == "user" and record["promptId"] == turn_id:
                         # The host's later additions to a person's turn bear the same id, so the words must agree too.
                         return not _is_human(record) and prompt.strip()[:200] in words_of(record["message"]["content"])
         return False
+
+    def ended_calls(self, transcript: str, call_ids: Set[str]) -> Set[str]:
+        ended = set()
+        for line in tail(transcript):
+            if b"tool_result" in line and any(call_id.encode() in line for call_id in call_ids):
+                with suppress(*_MALFORMED):
+                    results = blocks_of(json.loads(line)["message"]["content"], "tool_result")
+                    ended |= {result["tool_use_id"] for result in results}
+        return call_ids & ended
+
+    def parent(self, payload: Payload) -> str | None:
+        """The fork has no transcript yet. The payload gives the age and the size of its parent's last response."""
+        matches = []
+        with suppress(OSError, *_MALFORMED):
+            own = Path(payload["transcript_path"])
+            answered = time.time() - payload["seconds_since_last_response"]
+            changed = sorted((file.stat().st_mtime, file) for file in own.parent.glob("*.jsonl") if file != own)
+            for file in [file for at, file in changed if at > answered - _FORK_SECONDS][:_MOST_PARENTS]:
+                at, tokens = _last_response(file)
+                if tokens == payload["context_tokens"] and abs(at - answered) < _FORK_SECONDS:
+                    matches.append((abs(at - answered), file.stem))
+        return min(matches)[1] if matches else None
+
+
+def _last_response(transcript: Path) -> tuple[float, int | None]:
+    """When it came, and the tokens of its context."""
+    for line in reversed(tail(str(transcript))):
+        with suppress(*_MALFORMED):
+            record = json.loads(line)
+            if record["type"] == "assistant" and not record.get("isSidechain") and not record.get("isApiErrorMessage"):
+                usage = record["message"]["usage"]
+                return moment(record["timestamp"]).timestamp(), sum(usage.get(key) or 0 for key in _CONTEXT_TOKENS)
+    return 0, None
 
 
 class _Reader(TurnReader):

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from memd.core.turns import HostTurn, Step
 from memd.hosts.asking.codex import CodexAsker
 from memd.hosts.host import Host, Transcripts
-from memd.hosts.lines import tail
+from memd.hosts.lines import lines_of, tail
 from memd.hosts.pure.hook_json import TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import STEP_CHARS, Clip, TurnDraft, TurnReader
@@ -37,6 +37,13 @@ class _Hooks(JsonHooks):
             return events
         paths = _PATCHED_FILE.findall(text_at(payload.get("tool_input"), "command"))[:_MOST_PATCHED_FILES]
         return [call | {"path": path.strip(), "id": call["id"] and f"{call['id']}:{n}"} for n, path in enumerate(paths)]
+
+    def parent(self, payload: Payload) -> str | None:
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+            if (transcript := Path(text_at(payload, "transcript_path"))).is_file():
+                with closing(lines_of(transcript)) as lines:
+                    return text_at(json.loads(next(lines, b""))["payload"], "forked_from_id")
+        return None
 
     def command_outcome(self, payload: Payload) -> Event:
         """A failed command is reported in the same way, and only the transcript has its status."""

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +12,7 @@ LINE_BYTES = 4 * 1024 * 1024
 _TAIL_BYTES = 2 * 1024 * 1024
 
 
-def lines_of(path: Path) -> Iterator[bytes]:
+def lines_of(path: Path) -> Generator[bytes, None, None]:
     """Without those that are too long."""
     with path.open("rb") as file:
         yield from _zstd_lines(file) if path.suffix == ".zstd" else _bounded_lines(file)

@@ -32,6 +32,11 @@ _BARE_KEY = re.compile(r"""(?!["']|[A-Z_]+=[^=])[!-~]+""")
 _HEADERS = {"Content-Type": "application/json", "User-Agent": f"memd/{__version__}"}
 _CUT_OFF = ("length", "model_length", "max_tokens", "content_filter", "error", "insufficient_system_resource")
 _DAY_SECONDS = 86_400
+_BAD_INPUT = (400, 413, 422)
+# Some local servers report an over-long text as a failure of their own.
+_TOO_LONG = re.compile(r"too (?:large|long)|context (?:length|size)", re.IGNORECASE)
+# No model is too small for this, so such a text is refused for what it says.
+_SHORT_CHARS = 64
 
 
 class BusyError(ModelError):
@@ -40,6 +45,10 @@ class BusyError(ModelError):
     def __init__(self, message: str, cure: str, seconds: float) -> None:
         super().__init__(message, cure)
         self.seconds = seconds
+
+
+class InputError(ModelError):
+    """The service may take a shorter or another text."""
 
 
 def request(endpoint: EndpointSettings, section: str, path: str, body: object, seconds: float) -> Any:
@@ -74,7 +83,8 @@ def request(endpoint: EndpointSettings, section: str, path: str, body: object, s
         message = f"The model service answered {error.code} {error.reason}{said}."
         if wait := _seconds_until(error.headers["Retry-After"] or ""):
             raise BusyError(message, cure, wait) from None
-        raise ModelError(message, cure) from None
+        is_about_input = error.code in _BAD_INPUT or (error.code == 500 and _TOO_LONG.search(said))
+        raise (InputError if is_about_input else ModelError)(message, cure) from None
     except (OSError, HTTPException) as error:
         raise ModelError(f"The model service did not answer: {getattr(error, 'reason', error)}.", cure) from None
     except (ValueError, RecursionError):
@@ -172,13 +182,24 @@ class EndpointEmbedder:
         rows: list[Any] = []
         try:
             for start in range(0, len(texts), _TEXTS_IN_A_REQUEST):
-                rows += self._ask(texts[start : start + _TEXTS_IN_A_REQUEST])
+                rows += self._fitted(texts[start : start + _TEXTS_IN_A_REQUEST])
             vectors = np.array(rows, np.float32)
             if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
                 raise ValueError
         except (KeyError, TypeError, ValueError, AttributeError):
             raise ModelError("The service's answer holds no embeddings.", "Check the setting semantic.model.") from None
         return vectors
+
+    def _fitted(self, texts: Sequence[str]) -> list[Any]:
+        """Small models refuse a long text, and its whole batch. One that is refused at any length counts as blank."""
+        try:
+            return self._ask(texts)
+        except InputError:
+            if half := len(texts) // 2:
+                return self._fitted(texts[:half]) + self._fitted(texts[half:])
+            if not (text := texts[0]):
+                raise
+            return self._fitted([text[: len(text) // 2] if len(text) > _SHORT_CHARS else ""])
 
     def _ask(self, texts: Sequence[str]) -> list[Any]:
         # OpenAI refuses a whole request for one empty text.

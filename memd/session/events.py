@@ -51,6 +51,8 @@ def event(
     params = params.model_copy(update=texts)
     if params.host:
         counters.heard(store.state, params.host, store.clock.now())
+    if params.type == "fork" and params.parent:
+        store.conversations.fork(params.parent, params.session)
     if params.wait_until and params.type in ("session_start", "prompt", "tool_start"):
         store.roots.await_scans(params.cwd, params.wait_until)
     query = _query(store, semantic, params)

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from memd.api.events import EventParams, HookParams, HookReply
 from memd.api.tools import TOOLS
 from memd.core import limits
+from memd.core.conversation import Delegation
 from memd.core.errors import InvalidError
 from memd.hosts.pure.hooks import HookDialect, HookInput, Reply
 from memd.hosts.table import require_host
@@ -47,7 +48,7 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         if each.type in _TURN_CLOSERS:
             _drop_if_not_typed(store, dialect, each, given.transcript)
     text = message = ""
-    for each in _with_subagent_task(store, given, events):
+    for each in _with_subagent_task(store, dialect, given, events):
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
@@ -79,13 +80,32 @@ def _parsed(payload: str) -> object:
     return json.loads(json.dumps(json.loads(payload), ensure_ascii=False).encode(errors="replace"))
 
 
-def _with_subagent_task(store: Store, given: HookInput, events: list[EventParams]) -> list[EventParams]:
-    """A task that is reported only in the parent's tool call waits for the subagent's start."""
-    if not given.delegated and not given.starts_subagent:
+def _with_subagent_task(
+    store: Store, dialect: HookDialect, given: HookInput, events: list[EventParams]
+) -> list[EventParams]:
+    """A task that is reported only in the parent's tool call waits for the subagent's start, which may never come."""
+    closes_turn = any(each.type in _TURN_CLOSERS and not each.subagent for each in events)
+    if not (given.delegated or closes_turn or given.starts_subagent is not None):
         return events
     with store.conversations.open(events[0].session) as parent:
-        if given.delegated:
-            parent.delegated = [*parent.delegated, clipped(given.delegated, _TASK_CHARS)][-_MOST_DELEGATED:]
-        elif parent.delegated:
-            return [*events, events[0].model_copy(update={"type": "prompt", "text": parent.delegated.pop(0)})]
+        if closes_turn:
+            parent.delegated = []
+        elif given.delegated:
+            call = given.delegated._replace(task=clipped(given.delegated.task, _TASK_CHARS))
+            parent.delegated = [*parent.delegated, call][-_MOST_DELEGATED:]
+        elif task := _take_task(dialect, given, parent.delegated):
+            return [*events, events[0].model_copy(update={"type": "prompt", "text": task})]
     return events
+
+
+def _take_task(dialect: HookDialect, start: HookInput, waiting: list[Delegation]) -> str | None:
+    """That of the earliest call which can have started this subagent."""
+    if len(waiting) > 1:
+        ended = dialect.ended_calls(start.transcript, {call.call_id for call in waiting if call.call_id})
+        waiting[:] = [call for call in waiting if call.call_id not in ended]
+    if not waiting:
+        return None
+    # With none of its type, the host may have chosen or corrected that.
+    call = next((call for call in waiting if call.agent_type == start.starts_subagent), waiting[0])
+    waiting.remove(call)
+    return call.task

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from memd.core.conversation import Conversation
+from memd.core.conversation import Conversation, Delegation
 from memd.core.errors import StorageError
 from memd.core.learning import TurnStart
 from memd.core.locks import Lock, Rank
@@ -57,7 +57,7 @@ class OpenConversation:
     users: int = 0
     replies: OrderedDict[str, Any] = field(default_factory=OrderedDict)
     """By event id."""
-    delegated: list[str] = field(default_factory=list)
+    delegated: list[Delegation] = field(default_factory=list)
     """Tasks for subagents that have not started yet."""
     prompt: str | None = None
     """Of the turn that is under way."""
@@ -100,6 +100,14 @@ class Conversations:
         name = hashlib.blake2b(repr((session, subagent or None)).encode(), digest_size=12).hexdigest()
         with self.named(name, mask(session)) as live:
             yield live
+
+    def fork(self, parent: str, session: str) -> None:
+        """A fork's history holds all that its parent was told. One that has begun is left as it is."""
+        with self.open(parent) as origin:
+            state, requests = origin.state.model_copy(deep=True), origin.requests.copy()
+        with self.open(session) as live:
+            if not live.state.host:
+                live.state, live.requests = state.model_copy(update={"session": live.state.session}), requests
 
     def in_a_turn(self) -> list[str]:
         with self._lock:

@@ -63,6 +63,29 @@ def test_a_claude_code_subagent_gets_recall_for_its_task(memd, repo):
     assert "id rule" in memd.call("hook", host="claude-code", payload=start)["stdout"]
 
 
+@pytest.mark.parametrize("sign", ["another type", "the next prompt", "its result"])
+def test_a_denied_agent_call_gives_no_later_subagent_its_task(memd, repo, sandbox, sign):
+    memd.set("start.index", 0)
+    put_memory(repo, "merging", "Squash merge pull requests.")
+    put_memory(repo, "schema", "Database migrations go through alembic.")
+    transcript = sandbox / "s.jsonl"
+
+    def send(name, **more):
+        payload = {"hook_event_name": name, "session_id": "s", "cwd": repo, "transcript_path": transcript} | more
+        return memd.call("hook", host="claude-code", payload=payload)["stdout"]
+
+    denied = {"prompt": "merge the pull request", "subagent_type": "Plan" if sign == "another type" else None}
+    send("PreToolUse", tool_name="Agent", tool_use_id="a", tool_input=denied)
+    if sign == "the next prompt":
+        send("UserPromptSubmit", prompt="no")
+    if sign == "its result":
+        result = {"type": "tool_result", "tool_use_id": "a", "is_error": True}
+        transcript.write_text(json.dumps({"type": "user", "message": {"content": [result]}}) + "\n")
+    send("PreToolUse", tool_name="Agent", tool_use_id="b", tool_input={"prompt": "write the database migrations"})
+    told = send("SubagentStart", agent_id="x", agent_type="general-purpose")
+    assert ("alembic" in told, "Squash" in told) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("details", "status"), [({}, 0), ({"backgroundTaskId": "b1"}, None), ({"interrupted": True}, None)]
 )

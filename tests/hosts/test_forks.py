@@ -1,26 +1,38 @@
+import pytest
+
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.codex import Codex
+from tests.hosts.story import REASON, REQUEST, RULE
 
 
-def test_a_forked_codex_conversation_holds_one_start_block(set_up, daemon, repo):
-    host = set_up(Codex)
+@pytest.fixture(params=[ClaudeCode, Codex], ids=lambda runner: runner.name)
+def host(request, set_up, daemon, repo):
+    daemon.cli("config", "set", "start.index", "0")
     daemon.call("write", cwd=repo, text="Never push to the release branch.", priority="P0", source="user")
-    host.run("Hello.", repo)
+    daemon.call("write", cwd=repo, **RULE)
+    return set_up(request.param)
+
+
+def fork(host, prompt):
+    """What the model is sent in a fork of the only conversation."""
+    if isinstance(host, ClaudeCode):
+        return host.play([*host.command(prompt, resume=True), "--fork-session"]).first.text
     [rollout] = (host.home / ".codex" / "sessions").rglob("rollout-*.jsonl")
-
-    *command, prompt = host.command("Hello again.", resume=False)
-    text = host.play([*command, "fork", rollout.stem[-36:], prompt]).first.text
-
-    assert "Hello." in text
-    assert text.count("<memd-memory>") == 1
+    *command, prompt = host.command(prompt, resume=False)
+    return host.play([*command, "fork", rollout.stem[-36:], prompt]).first.text
 
 
-def test_a_forked_claude_code_conversation_holds_one_start_block(set_up, daemon, repo):
-    host = set_up(ClaudeCode)
-    daemon.call("write", cwd=repo, text="Never push to the release branch.", priority="P0", source="user")
-    host.run("Hello.", repo)
+def test_a_fork_is_told_nothing_twice(host, daemon, repo):
+    host.run(REQUEST, repo)
+    daemon.call("write", cwd=repo, text="Database migrations go through alembic.")
+    again = f"Write the database migrations. Then {RULE['cues'][0]}."
 
-    text = host.play([*host.command("Hello again.", resume=True), "--fork-session"]).first.text
+    text = fork(host, again)
 
-    assert "Hello." in text
-    assert text.count("<memd-memory>") == 1
+    assert REQUEST in text
+    assert [text.count(each) for each in ("<memd-memory>", REASON, "go through alembic")] == [1, 1, 1]
+
+
+def test_a_fork_keeps_recall_off(host, repo):
+    host.run("memd off", repo)
+    assert REASON not in fork(host, REQUEST)

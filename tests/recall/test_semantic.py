@@ -45,6 +45,22 @@ def test_meaning_finds_what_words_miss(memd, repo, service):
     assert (stats["roots"][0]["unembedded"], stats["spend"]["embeddings"] > 0) == (0, True)
 
 
+@pytest.mark.parametrize("status", [400, 413])
+def test_a_text_that_the_service_refuses_holds_up_no_other(memd, repo, service, status):
+    def small_model(path, body):
+        refused = any(len(text) > 300 or "forbidden" in text for text in body["input"])
+        return status if refused else embeddings(path, body)
+
+    service.answer = small_model
+    put_memory(repo, "long", "Rest the pastry. " + "面团要冷藏一整夜。" * 200)
+    put_memory(repo, "odd", "A forbidden word.")
+    put_memory(repo, "short", "Feed the kitten twice.")
+    memd.call("reindex", cwd=repo)
+    assert (memd.call("stats", cwd=repo)["roots"][0]["unembedded"], faults(memd)) == (0, [])
+    assert sorted(ids(memd.call("recall", query="a croissant", cwd=repo))) == ["baking", "long"]
+    assert sorted(ids(memd.call("recall", query="a feline, " + "and so on " * 60, cwd=repo))) == ["pets", "short"]
+
+
 def test_the_sketch_finds_one_memory_among_many(memd, repo, service):
     for n in range(400):
         put_memory(repo, f"m{n}", f"The kitten number {n}.")
@@ -70,7 +86,7 @@ def test_vectors_are_cached_by_content_and_model(memd, repo, sandbox, service):
 
 
 @pytest.mark.parametrize(
-    "reply", [500, 401, 429, b"<html>", {"data": []}, {"data": [{"index": 0, "embedding": [1]}]}, None]
+    "reply", [500, 400, 401, 429, b"<html>", {"data": []}, {"data": [{"index": 0, "embedding": [1]}]}, None]
 )
 def test_any_failure_leaves_lexical_recall_and_a_fault_that_clears(memd, repo, service, reply):
     service.answer = service.hang if reply is None else lambda *_: reply

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 
+from memd.core.conversation import Delegation
 from memd.hosts.pure.hooks import Event, HookDialect, HookInput, Payload, Reply
 from memd.hosts.pure.values import text_at
 
@@ -41,12 +42,13 @@ class JsonHooks(HookDialect):
             "subagent": payload.get("agent_id") or None,
         }
         is_call = event["type"] == "tool_start"
+        parent = self.parent(payload) if name == "SessionStart" and payload.get("source") == "fork" else None
         return HookInput(
-            self.events(event, payload),
+            [*([event | {"type": "fork", "parent": parent}] if parent else []), *self.events(event, payload)],
             text_at(payload, "transcript_path"),
             own_call=text_at(payload, "tool_use_id") if is_call and tool.startswith(self.tool_prefix) else None,
-            delegated=text_at(payload.get("tool_input"), "prompt") if is_call and tool in ("Agent", "Task") else None,
-            starts_subagent=name == "SubagentStart",
+            delegated=_delegation(payload) if is_call and tool in ("Agent", "Task") else None,
+            starts_subagent=text_at(payload, "agent_type") if name == "SubagentStart" else None,
         )
 
     def word(self, reply: Reply, payload: Payload) -> str:
@@ -71,6 +73,10 @@ class JsonHooks(HookDialect):
             return [event | {"type": "compact"}, event]
         return [event]
 
+    def parent(self, payload: Payload) -> str | None:
+        """The session that a fork was made from, which its payload does not name."""
+        return None
+
     def command_outcome(self, payload: Payload) -> Event:
         """Of a shell command that was not reported as failed."""
         response = payload.get("tool_response")
@@ -92,3 +98,9 @@ class JsonHooks(HookDialect):
         if status := EXIT_CODE.match(error):
             return call | {"exit_code": int(status[1]), "output": error[status.end() :]}
         return call | {"exit_code": 1, "output": error}
+
+
+def _delegation(payload: Payload) -> Delegation:
+    given = payload.get("tool_input")
+    agent_type = text_at(given, "subagent_type") or "general-purpose"
+    return Delegation(text_at(payload, "tool_use_id"), agent_type, text_at(given, "prompt"))

@@ -1,9 +1,11 @@
 """A command hook's input and reply, in no host's words."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
+
+from memd.core.conversation import Delegation
 
 Payload = Mapping[str, Any]
 Event = dict[str, Any]
@@ -16,9 +18,10 @@ class HookInput:
     transcript: str = ""
     own_call: str | None = None
     """The id of a call to one of memd's tools that is about to run."""
-    delegated: str | None = None
+    delegated: Delegation | None = None
     """The task of a subagent that is about to start, if its own start will not say."""
-    starts_subagent: bool = False
+    starts_subagent: str | None = None
+    """Its type, or an empty text if the host does not say."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +51,7 @@ class HookDialect(ABC):
     def sent_itself(self, transcript: str, turn_id: str, prompt: str) -> bool:
         """Whether a prompt that looked like a person's has turned out to be the host's own."""
         return False
+
+    def ended_calls(self, transcript: str, call_ids: Set[str]) -> Set[str]:
+        """Those of these tool calls that have their result. No hook tells of one that was denied."""
+        return frozenset()
