@@ -15,11 +15,11 @@ from memd.learning.pure import lessons, model_prompts, statements
 from memd.memories.pure import appraisal
 from memd.metrics.pure import baseline_file as baseline
 from memd.skills.pure import skill_file
+from memd.sources.pure import rule_file as rules
 from memd.stale.pure import references
 from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
 from memd.text import frames, prompts, queries, relations, restatement, secrets, shell, terms, triggers
-from memd.transfer.pure import rules
 
 UNITS = [
     *" \n\t\r\\\"'`*#<[({a1A.-_/:,!的。\u0301\xa0",

@@ -21,7 +21,7 @@ MAY_NAME = {
     "hosts/*": "claude codex dsh",
     "transfer/*/auto_memory.py": "claude",
     # The headings that CLAUDE.md files have.
-    "transfer/pure/splitter.py": "claude",
+    "sources/pure/splitter.py": "claude",
     "transfer/*/dsh_memory*.py": "dsh",
     "transfer/*/memfuse.py": "dsh",
     "transfer/importers/plugin*.py": "dsh",

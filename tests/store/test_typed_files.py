@@ -10,9 +10,9 @@ from memd.core.settings import ModelSettings
 from memd.metrics.pure import baseline_file as baseline
 from memd.models.openai_api import EndpointModel
 from memd.skills.pure import skill_file
+from memd.sources.pure import rule_file as rules
 from memd.store.pure import memory_file
 from memd.transfer.importers.sources import open_source
-from memd.transfer.pure import rules
 from memd.transfer.pure.export import ExportLine
 from tests.model_service import ModelService
 

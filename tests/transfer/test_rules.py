@@ -2,10 +2,10 @@ import pytest
 
 from memd.core import limits
 from memd.hosts.table import loaded_file
+from memd.sources.pure.rule_file import parse
+from memd.sources.pure.splitter import split
 from memd.transfer.importers import rules
 from memd.transfer.pure.records import ImportedMemory, Skipped
-from memd.transfer.pure.rules import parse
-from memd.transfer.pure.splitter import split
 
 RULE = "Keep every migration reversible, and test it both ways."
 OTHER = "Prices are whole cents everywhere outside the templates."

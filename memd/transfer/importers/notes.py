@@ -7,14 +7,14 @@ from pathlib import Path
 
 from memd.core import limits
 from memd.core.memory import Memory
+from memd.sources.pure.outline import Section, sections
+from memd.sources.pure.rule_file import without_own_section
+from memd.sources.pure.splitter import split, split_sections, tags
 from memd.store.pure import memory_file
 from memd.store.pure.front_matter import find_front_matter
 from memd.store.pure.keys import READERS
 from memd.transfer.importers import folders
-from memd.transfer.pure.outline import Section, sections
 from memd.transfer.pure.records import Provenance, Record, Skipped
-from memd.transfer.pure.rules import without_own_section
-from memd.transfer.pure.splitter import split, split_sections, tags
 
 _SHORT_CHARS = 1500
 _SUFFIXES = (".md", ".markdown")

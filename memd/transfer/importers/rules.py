@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from memd.hosts.table import HOSTS
+from memd.sources.pure.rule_file import parse
 from memd.transfer.importers import folders
 from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
-from memd.transfer.pure.rules import parse
 
 FORMAT = "rules"
 _GLOBS = [Path(glob) for host in HOSTS for glob in host.rule_files]

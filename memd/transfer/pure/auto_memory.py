@@ -5,10 +5,10 @@ import re
 from memd.core.errors import FormatError
 from memd.core.memory import SUMMARY_CHARS, TITLE_CHARS, Kind, Memory
 from memd.core.sentences import shorten
+from memd.sources.pure.rule_file import front_keys, without_own_section
+from memd.sources.pure.splitter import split
 from memd.store.pure.front_matter import Entry
 from memd.store.pure.values import read_text, read_word
-from memd.transfer.pure.rules import front_keys, without_own_section
-from memd.transfer.pure.splitter import split
 
 INDEX = "MEMORY.md"
 SLUG_CHARS = 200

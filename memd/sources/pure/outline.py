@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from memd.core.sentences import sentences, shorten
-from memd.transfer.pure.blocks import HEADING_CHARS, Block, blocks, ends_in_colon, is_name, word_count
+from memd.sources.pure.blocks import HEADING_CHARS, Block, blocks, ends_in_colon, is_name, word_count
 
 # Levels go on below Markdown's six. Half a level down is a lead-in to all that the level holds.
 _TAG, _LAST_HEADING, _LABEL, _LABEL_WITH_COLON, _LEAD_IN = 0, 6, 7, 8, 9

@@ -9,8 +9,8 @@ from typing import Literal
 from memd.core import limits
 from memd.core.memory import SUMMARY_CHARS, TITLE_CHARS, Kind, Memory
 from memd.core.sentences import sentence_ends, shorten
-from memd.transfer.pure.blocks import WHOLE_LIST_CHARS, Block, ends_in_colon, word_count
-from memd.transfer.pure.outline import Section, introduces, plain, sections
+from memd.sources.pure.blocks import WHOLE_LIST_CHARS, Block, ends_in_colon, word_count
+from memd.sources.pure.outline import Section, introduces, plain, sections
 
 Role = Literal["rule", "heading", "pointer", "preamble"]
 

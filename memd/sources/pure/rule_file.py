@@ -7,9 +7,9 @@ from memd.core import limits
 from memd.core.errors import FormatError
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
+from memd.sources.pure.splitter import split
 from memd.store.pure.front_matter import Entry, find_front_matter
 from memd.store.pure.values import read_items, read_text, read_word
-from memd.transfer.pure.splitter import split
 
 _OWN_MARKER = re.compile(r"^[ \t]*+<!-- *+memd:(begin|end) *+-->[ \t]*+$", re.MULTILINE)
 

@@ -1,0 +1,1 @@
+"""Rule files, such as AGENTS.md, read where they stand."""

@@ -1,0 +1,1 @@
+"""Reading a rule file's text."""
