@@ -34,6 +34,10 @@ class EventParams(Speaker):
     """Unique in the conversation. An event that is sent again gets the same answer and changes nothing."""
     parent: Id | None = None
     """At `fork`, which comes before any other event: the conversation whose history this one begins with."""
+    agent_type: Id | None = None
+    """A subagent's kind, in the host's words, which may decide what rule files it has."""
+    host_home: Folder | None = None
+    """The host's own folder, if it may have been moved."""
     text: str | None = None
     """The user's prompt, at `turn_end` the answer, or a model's error."""
     tool: str | None = None

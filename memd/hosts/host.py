@@ -12,6 +12,7 @@ from memd.hosts.asking.asker import Asker
 from memd.hosts.asking.program import Program
 from memd.hosts.pure.hooks import HookDialect
 from memd.hosts.pure.transcripts import TurnReader
+from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.installation import Installation, folder_from
 from memd.hosts.setup.parts import Entries, Part
 
@@ -43,7 +44,8 @@ class Host:
     """The host's own folder, from `~/`."""
     home_variable: str
     rule_files: tuple[str, ...]
-    """Globs, from a project's top or `~/`, of what it loads with its default settings, wherever it works."""
+    """Globs of its rule files, from any folder of a project or from `~/`."""
+    rule_loading: RuleLoading = RuleLoading()  # noqa: RUF009 (it has no state)
     skill_folders: tuple[str, ...]
     """From a project's top or the user's home. Skills go to the first, and one in another would hide them."""
     transcripts: Transcripts

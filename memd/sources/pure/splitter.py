@@ -70,6 +70,8 @@ class Rule:
     memory: Memory
     role: Role
     """A heading had nothing under it, a pointer only leads elsewhere, and a preamble says what the file is for."""
+    words: str
+    """Without the headings and lead-ins that its text begins with."""
 
 
 @dataclass(slots=True)
@@ -199,7 +201,7 @@ def _rule(piece: _Piece, headings: tuple[str, ...], default: Kind) -> Rule:
         title="" if title == memory.shown_title else title,
         summary="" if summary == memory.shown_summary else summary,
     )
-    return Rule(piece.line, memory, _role(piece, body, context))
+    return Rule(piece.line, memory, _role(piece, body, context), body)
 
 
 def _opening(prefix: str, body: str, chars: int) -> str:
