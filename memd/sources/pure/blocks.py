@@ -22,6 +22,7 @@ WHOLE_LIST_CHARS = 1000
 _LABEL_WORDS = 5
 _UNWRAPPED_CHARS = 60
 _MOST_OPEN_TAGS = 8
+_ELEMENT_LINES = 200
 # The parser takes up to 3 KB for a line, however short.
 _MOST_LINES = 50_000
 
@@ -33,6 +34,10 @@ _CONFLICT = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\] ")
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\s\u4e00-\u9fff]*?\w[^\s\u4e00-\u9fff]*+")
 _TAG = re.compile(r"<(/?)([^\W\d][\w-]*+)( [^<>]*+)?(?<!/)>")
+_COMPONENT = re.compile(r"^[ \t]*+<[A-Z][a-z][\w.]*+ [\w-]++=", re.MULTILINE)
+_OPENING = re.compile(r"<([A-Za-z][\w.-]*+)(?: [^<>]*+)?(?<!/)>$")
+_EXAMPLE_TAG = re.compile(r"(?:[a-z]++[-_])?examples?", re.IGNORECASE)
+_OUTLINE = re.compile(r"#++ |[-*+] |\d++[.)] ")
 _LABEL = re.compile(
     r"[^\w\s*]{0,3} ?(\*\*|__)(?:(?!\1).){1,80}(?<![.。])\1(?: ?[(（][^()（）]{1,60}[)）])?[:：]?"
     r"|【[^【】]{1,40}】[:：]?|[一二三四五六七八九十]{1,2}、[^。，；]{1,30}"
@@ -70,6 +75,7 @@ class Block:
     text: str
     items: tuple[Item, ...] = ()
     title: str = ""
+    """Of code, the name of the element that it is."""
     level: int = 0
 
 
@@ -95,7 +101,7 @@ def blocks(text: str) -> list[Block]:
     text = textwrap.dedent(plain_spaces(text))
     regular = _TYPED_HEADING.sub(r"\1 ", _TYPED_NUMBER.sub(r"\1\2. ", _TYPED_BULLET.sub(r"\1- ", text)))
     lines, regular_lines = text.split("\n"), regular.split("\n")
-    nodes = SyntaxTreeNode(_PARSER.parse(regular)).children
+    nodes = SyntaxTreeNode(_PARSER.parse(regular, {"shows_components": bool(_COMPONENT.search(regular))})).children
     found: list[Block] = []
     # A node's own `next_sibling` searches all its siblings.
     for node, following in zip_longest(nodes, nodes[1:]):
@@ -138,7 +144,33 @@ def _heading_like(state: StateBlock, number: int, _end: int, silent: bool) -> bo
     return bool(kind)
 
 
+def _element(state: StateBlock, number: int, end: int, silent: bool) -> bool:
+    """A rule for the parser. CommonMark ends markup at its first empty line, and reads the rest as prose."""
+    opening = _OPENING.match(_line(state, number))
+    if state.blkIndent or not opening:
+        return False
+    name = opening[1]
+    is_wrapper = name[:2].istitle() and number + 1 < end and _COMPONENT.match(_line(state, number + 1))
+    is_example = bool(_EXAMPLE_TAG.fullmatch(name) or _COMPONENT.match(opening[0]) or is_wrapper)
+    # A bare `<Note>` is a section of the rules, unless the file is about components.
+    if not is_example and not (name[:2].istitle() and state.env["shows_components"]):
+        return False
+    depth = 0
+    for last in range(number, min(end, number + _ELEMENT_LINES)):
+        text = _line(state, last)
+        if not is_example and not state.sCount[last] and _OUTLINE.match(text):
+            return False
+        depth += len(re.findall(rf"<{re.escape(name)}(?: [^<>]*+)?(?<!/)>", text)) - text.count(f"</{name}>")
+        if depth <= 0:
+            if not silent:
+                state.push("element", "", 0).map = [number, last + 1]
+                state.line = last + 1
+            return True
+    return False
+
+
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
+_PARSER.block.ruler.before("html_block", "element", _element, {"alt": ["paragraph"]})
 _PARSER.block.ruler.before("html_block", "heading_like", _heading_like, {"alt": ["paragraph"]})
 
 
@@ -159,6 +191,8 @@ def _block(node: SyntaxTreeNode, line: int, source: str, regular_lines: list[str
             return Block("table" if rows else "code", line, source, rows)
         case "fence" | "code_block":
             return Block("code", line, source)
+        case "element":
+            return Block("code", line, source, title=re.split(r"[ >]", source.strip())[0][1:])
         case "html_block" if source.lstrip().startswith("<!--"):
             source = source.partition("-->")[2]
         case "html_block":
@@ -194,7 +228,7 @@ def _with_paired_tags(found: list[Block], lines: list[str]) -> list[Block]:
                 block = Block("code", first, "\n".join(lines[first - 1 : block.line]))
                 del paired[start:]
         elif block.kind in ("open", "close"):
-            block = replace(block, kind="code")
+            block = replace(block, kind="code", title="")
         paired.append(block)
     return paired
 

@@ -12,6 +12,7 @@ _TAG, _LAST_HEADING, _LABEL, _LABEL_WITH_COLON, _LEAD_IN = 0, 6, 7, 8, 9
 
 _STEP = re.compile(r"\W*+(?:step ?\d|步骤 ?[\d一二三四五六七八九十]|第[\d一二三四五六七八九十]{1,3}步)", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:below|the following|as follows)\b|如下|以下|下列|下面", re.IGNORECASE)
+_EXAMPLES = re.compile(r"\W*+(?:\S++ ){0,2}examples?\W*+|.{0,12}(?:示例|例子|样例|范例|举例)\W*+", re.IGNORECASE)
 _BARE_HEADING_WORDS = 3
 _BOLD = re.compile(r"(?<![/*])\*\*(?!/)([^*]++)(?<!/)\*\*")
 _NUMBERING = re.compile(r"^(?:\d{1,2}(?:[.)] |、)|[一二三四五六七八九十]{1,2}、) ?")
@@ -36,10 +37,27 @@ class _Heading:
 
 def sections(text: str) -> list[Section]:
     """Those that hold something. A heading with nothing under it is a block of the section above."""
-    found, outline = blocks(text), _Outline()
+    found, outline = _with_captions(blocks(text)), _Outline()
     for block, following in zip_longest(found, found[1:]):
         outline.add(block, following)
     return [section for section in outline.sections if section.blocks]
+
+
+def names_examples(heading: str) -> bool:
+    return bool(_EXAMPLES.fullmatch(heading))
+
+
+def _with_captions(found: list[Block]) -> list[Block]:
+    """A heading such as "Example" over nothing but code is a caption, so the code stays with the rule before it."""
+    starts = [at for at, block in enumerate(found) if block.kind == "heading"]
+    for above, start, end in zip(starts, starts[1:], [*starts[2:], len(found)], strict=False):
+        heading, held = found[start], found[start + 1 : end]
+        follows_rule = start > above + 1 and 0 < found[above].level <= heading.level
+        has_sections = end < len(found) and found[end].level > heading.level
+        is_all_code = bool(held) and all(block.kind == "code" for block in held)
+        if names_examples(heading.title) and follows_rule and is_all_code and not has_sections:
+            found[start] = replace(heading, kind="code", title="")
+    return found
 
 
 def introduces(paragraph: str) -> bool:

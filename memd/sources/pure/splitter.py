@@ -10,9 +10,9 @@ from memd.core import limits
 from memd.core.memory import SUMMARY_CHARS, TITLE_CHARS, Kind, Memory
 from memd.core.sentences import sentence_ends, shorten
 from memd.sources.pure.blocks import WHOLE_LIST_CHARS, Block, ends_in_colon, word_count
-from memd.sources.pure.outline import Section, introduces, plain, sections
+from memd.sources.pure.outline import Section, introduces, names_examples, plain, sections
 
-Role = Literal["rule", "heading", "pointer", "preamble"]
+Role = Literal["rule", "heading", "pointer", "preamble", "example"]
 
 _TAG_CHARS = 40
 _CAPTION_WORDS = 2
@@ -56,11 +56,18 @@ _PROHIBITION = re.compile(
     r"|禁止|严禁|不要|不得|不能|切勿",
     re.IGNORECASE,
 )
-_REFERS_BACK = re.compile(
-    r"(?:it|its|they|these|those|this(?! (?:project|repo))|that|otherwise|then|however|for example)\b"
-    r"|它|这|否则|然后|例如",
+_DEMANDS = re.compile(
+    rf"{_PROHIBITION.pattern}|\b(?:always|must|should|use|prefer|avoid|only|no|every|all)\b|必须|应|使用|避免|一律",
     re.IGNORECASE,
 )
+_REFERS_BACK = re.compile(
+    r"[*_]*+(?:(?:it|its|they|these|those|this(?! (?:project|repo))|that|otherwise|then|however|for example"
+    r"|both|all (?:three|four|five|of (?:these|them))|(?:all (?:of )?)?the above)\b|它|这|否则|然后|例如|以上|上述)",
+    re.IGNORECASE,
+)
+_CHANGES_FOLDER = re.compile(r"`cd [^\s`]++`")
+_TREE = re.compile(r"[├└]")
+_SAYS_RULES = re.compile(r"rule|instruct|important|critical|constraint|require|guideline|polic", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +76,8 @@ class Rule:
     """Where its own words begin in the text that was split, counted from 1."""
     memory: Memory
     role: Role
-    """A heading had nothing under it, a pointer only leads elsewhere, and a preamble says what the file is for."""
+    """A heading had nothing under it, a pointer only leads elsewhere, a preamble says what the file is for,
+    and an example is markup that stands by no rule."""
     words: str
     """Without the headings and lead-ins that its text begins with."""
 
@@ -82,6 +90,7 @@ class _Piece:
     """The kind of the block that it begins with, or `item`, or `row`."""
     parents: tuple[str, ...] = ()
     is_steps: bool = False
+    is_markup: bool = False
     has_lead: bool = False
     """It holds a list and the lead-in of that list, which also governs what resumes the list."""
 
@@ -133,18 +142,25 @@ def _pieces(section: Section) -> list[_Piece]:
     in_steps = False
     heading = section.headings[-1] if section.headings else ""
     blocks = section.blocks
+    is_examples = any(map(names_examples, section.headings[1:])) and not any(block.items for block in blocks)
     for before, block, following in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
         if block.kind == "step" and not in_steps:
             in_steps = True
             pieces.append(_Piece(block.line, [block.text], "step", is_steps=True))
-        elif in_steps or (before and _continues(block, before, following, pieces[-1])):
+        elif in_steps or (before and (is_examples or _continues(block, before, following, pieces[-1]))):
             pieces[-1].parts.append(block.text)
+            pieces[-1].is_markup &= _is_markup(block)
         elif block.items:
             is_led = before is not None and before.kind == "paragraph" and _is_content(before.text)
             pieces += _list_pieces(block, pieces.pop() if is_led else None, heading)
         else:
-            pieces.append(_Piece(block.line, [block.text], block.kind))
+            pieces.append(_Piece(block.line, [block.text], block.kind, is_markup=_is_markup(block)))
     return pieces
+
+
+def _is_markup(block: Block) -> bool:
+    """An element that is shown, and not one such as `<Rule id="1">` that holds what to do."""
+    return block.kind == "code" and bool(block.title) and not _SAYS_RULES.search(block.title)
 
 
 def _continues(block: Block, before: Block, following: Block | None, piece: _Piece) -> bool:
@@ -159,6 +175,7 @@ def _continues(block: Block, before: Block, following: Block | None, piece: _Pie
     # Code or points that are not indented break a numbered list in two.
     resumes_steps = block.kind == "numbers" and piece.is_steps and before.kind in ("code", "bullets")
     is_nested = bool(before.items) and (before.kind, block.kind) == ("numbers", "bullets")
+    is_nested = is_nested and not re.search(r"\n[-*+] ", before.items[-1].text)
     resumes_list = piece.has_lead and before.kind != "paragraph"
     return resumes_steps or resumes_list or is_nested or bool(before.items and ends_in_colon(before.text))
 
@@ -174,7 +191,9 @@ def _list_pieces(block: Block, lead: _Piece | None, heading: str) -> Iterator[_P
     is_lead_long = sum(map(len, intro)) > limits.ITEM_CHARS
     # A sentence may need all of its items, and an inventory, such as a project's folders, is one fact.
     is_whole = bool(lead or _FACTS_HEADING.search(heading)) and len(block.text) <= WHOLE_LIST_CHARS
-    if is_steps or is_names or has_own_leads or is_lead_long or is_whole:
+    # A branch of a tree means nothing without those above it, nor does a command without the `cd` before it.
+    is_chained = any(_TREE.search(item.text) or _CHANGES_FOLDER.search(item.text) for item in block.items[:-1])
+    if is_steps or is_names or is_chained or has_own_leads or is_lead_long or is_whole:
         start = lead or _Piece(block.line, [], block.kind)
         yield replace(start, parts=[*intro, block.text], is_steps=is_steps, has_lead=bool(lead))
         return
@@ -201,7 +220,7 @@ def _rule(piece: _Piece, headings: tuple[str, ...], default: Kind) -> Rule:
         title="" if title == memory.shown_title else title,
         summary="" if summary == memory.shown_summary else summary,
     )
-    return Rule(piece.line, memory, _role(piece, body, context), body)
+    return Rule(piece.line, memory, _role(piece, body, context, headings), body)
 
 
 def _opening(prefix: str, body: str, chars: int) -> str:
@@ -217,7 +236,10 @@ def _titled_in_full(rule: Rule) -> Rule:
     return rule if title == rule.memory.shown_title else replace(rule, memory=replace(rule.memory, title=title))
 
 
-def _role(piece: _Piece, body: str, context: str) -> Role:
+def _role(piece: _Piece, body: str, context: str, headings: tuple[str, ...]) -> Role:
+    # A heading may itself be the rule that the markup shows.
+    if piece.is_markup and not (headings and _DEMANDS.search(headings[-1])):
+        return "example"
     if _PREAMBLE.fullmatch(body):
         return "preamble"
     # Under "Do not edit", the name of a file is a rule.

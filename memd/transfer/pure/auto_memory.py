@@ -54,7 +54,8 @@ def parse(id: str, content: str) -> tuple[list[Memory], bool]:
 def parse_index(content: str) -> list[Memory]:
     """The facts that MEMORY.md holds besides its links."""
     body, _ = without_own_section(front_keys(content, ())[1])
-    return [fact.memory for fact in split(_INDEX_ENTRY.sub("", body), default="fact") if fact.role == "rule"]
+    facts = split(_INDEX_ENTRY.sub("", body), default="fact")
+    return [fact.memory for fact in facts if fact.role in ("rule", "example")]
 
 
 def _type(keys: dict[str, Entry]) -> str:
