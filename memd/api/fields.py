@@ -125,10 +125,12 @@ class MemoryView(Result):
     """The whole text, the summary or nothing, as `detail` asks."""
     scope: Scope
     shared: bool
-    """Whether it is in the project's shared part, in the repository."""
+    """Whether it is in the project's shared part, or in a rule file that git tracks."""
     state: State
     path: str
     """The file that holds it."""
+    line: int | None = None
+    """Its line, if that is a linked rule file, which memd never changes."""
     score: float | None = None
     """From 0 to 1, where the result is ranked."""
     summary: str

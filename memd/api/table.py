@@ -13,6 +13,7 @@ from memd.api import (
     review,
     sharing,
     skills,
+    sources,
     sync,
     tools,
     transfer,
@@ -33,6 +34,7 @@ _MODULES = (
     skills,
     overview,
     transfer,
+    sources,
     sync,
     admin,
 )

@@ -26,18 +26,20 @@ class ImportParams(Located):
     """Only report."""
     with_model: bool = False
     """Leave to `import.read` the transcripts that a model may read."""
+    replace_copies: bool = False
+    """Archive the unedited copies that an earlier release made of the rule files that are linked now."""
 
 
 class Line(Result):
     file: str
-    kind: Literal["memory", "pending", "turn", "draft", "task", "baseline", "other"]
+    kind: Literal["memory", "pending", "turn", "draft", "task", "baseline", "rules", "copies", "other"]
     what: str
     outcome: ImportOutcome
     reason: str
     id: str | None = None
     scope: Scope | None = None
     count: int = 1
-    """A file's turns and tasks share a line."""
+    """A file's turns, tasks, rules or copies share a line."""
 
 
 class Report(Result):
@@ -52,11 +54,13 @@ class Report(Result):
     """How many records held a secret."""
     proposed: int
     """How many questions about duplicates and contradictions now wait for review."""
+    copies: int = 0
+    """How many copies `replace_copies` would archive, if it was not set."""
 
 
 IMPORT = Method(
     "import",
-    "Import another tool's store, rule files, notes, transcripts or an export. A second run adds nothing.",
+    "Link rule files, or import another tool's store, notes, transcripts or an export. A second run adds nothing.",
     ImportParams,
     Report,
     "write",

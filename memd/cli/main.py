@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SECTIONS = {
     "Memories": ["write", "find", "log", "sharing", "retire"],
     "Learning and forgetting": ["learning", "upkeep"],
-    "In and out": ["importing", "exporting", "sync", "check"],
+    "In and out": ["importing", "sources", "exporting", "sync", "check"],
     "Projects and hosts": ["setup", "roots", "hosts"],
     "The daemon and its health": ["doctor", "stats", "ui", "evaluate", "stop"],
 }

@@ -42,13 +42,17 @@ def show_memories(memories: Sequence[MemoryView]) -> None:
         columns["PRI"] = [memory.priority for memory in memories]
     if any(memory.state != "active" for memory in memories):
         columns["STATE"] = [memory.state for memory in memories]
+    if any(memory.line for memory in memories):
+        columns["FILE"] = [
+            f"{memory.origin.removeprefix('rules ')}:{memory.line}" if memory.line else "" for memory in memories
+        ]
     columns["TITLE"] = [memory.title for memory in memories]
     table(list(columns), zip(*columns.values(), strict=True))
 
 
 def show_memory(memory: MemoryView) -> None:
     say(memory.id, "bold")
-    keys = memory.model_dump(exclude={"id", "text", "revision", "score", "path"})
+    keys = memory.model_dump(exclude={"id", "text", "revision", "score", "path", "line"})
     # A title or summary that only repeats the opening words says nothing new.
     opening = " ".join(memory.text.split())
     keys["shared"] = memory.scope == "project" and ("yes" if memory.shared else "no")
@@ -57,7 +61,7 @@ def show_memory(memory: MemoryView) -> None:
     keys["ignored"] = bool(memory.ignored) and f"{times(memory.ignored)} by an agent that had it"
     keys |= {name: None for name in ("title", "summary") if opening.startswith(keys[name].removesuffix("…"))}
     table(None, ((name.replace("_", " "), _worded(value)) for name, value in keys.items() if _is_given(value)))
-    say(memory.path, "dim")
+    say(f"{memory.path}:{memory.line}" if memory.line else memory.path, "dim")
     say()
     verbatim(memory.text.rstrip("\n"))
 

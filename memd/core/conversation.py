@@ -30,6 +30,14 @@ class Conversation(BaseModel):
     """What was injected since the last compaction."""
     shown_in_turn: dict[str, int] = Field(default_factory=dict)
     """What was recalled since the last prompt, each with how many steps had run by then."""
+    began: tuple[float, str] | None = None
+    """When, by the file system's clock, and in which folder. The host read its rule files then and there."""
+    agent_type: str | None = None
+    host_home: str = ""
+    from_host: dict[str, list[str]] = Field(default_factory=dict)
+    """By linked file: the keys of those of its rules that the host loaded by itself."""
+    opened: list[str] = Field(default_factory=list)
+    """The linked files whose folder or globs the agent has worked in since the last compaction."""
     auto_recall: bool = True
     tool_tokens: int = 0
     told: list[str] = Field(default_factory=list)
@@ -43,7 +51,10 @@ class Conversation(BaseModel):
         return self.numbered.index(key) + 1
 
     def seen(self) -> frozenset[str]:
-        return frozenset(self.in_block | self.shown)
+        return frozenset(self.in_block | self.shown) | self.loaded()
+
+    def loaded(self) -> frozenset[str]:
+        return frozenset().union(*self.from_host.values())
 
     def forget(self, memory_id: str, title: str) -> None:
         is_given = any(key.partition("/")[2] == memory_id for key in self.in_block)

@@ -26,6 +26,8 @@ class RecallSettings(Section):
     """The share of the budget that goes first to global memories that passed the gate."""
     reserve_project: float = Field(0, ge=0, le=1)
     """The same for project memories."""
+    folder_budget: int = Field(1000, ge=100, le=100_000)
+    """The most tokens for the rules of a folder or a glob, which come when the agent first works there."""
     on_action: bool = True
     """Also recall when the agent runs a command or touches a path that a memory names, or when a command fails."""
 

@@ -10,6 +10,8 @@ from memd.core.memory import Memory
 ReviewAction = Literal["save", "forget", "share", "resolve", "merge"]
 PRIVATE = "private/"
 """Opens the name of a file in the private part of a project whose root is in its repository."""
+LINKED = "linked/"
+"""Opens the name under which the index holds a rule of a linked file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,10 @@ class Stored:
     @property
     def retired(self) -> bool:
         return self.archived or self.superseded_by is not None
+
+    @property
+    def is_linked(self) -> bool:
+        return self.file.startswith(LINKED)
 
 
 @dataclass(frozen=True, slots=True)

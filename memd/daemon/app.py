@@ -50,6 +50,7 @@ class App:
         clock = clock or SystemClock()
         migrate(home, clock)
         self.store = store = Store(home, clock)
+        store.roots.follow_links = lambda *given: import_module("memd.sources.following").follow(*given)
         self.semantic = semantic = Semantic(store)
         self._background: Background | None = None
         self._others: list[Binding] = []

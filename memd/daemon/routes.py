@@ -11,6 +11,7 @@ from memd.api import sharing as sharing_api
 from memd.api import skills as skills_api
 from memd.api.events import AUTO_RECALL, CAPTURE
 from memd.api.method import Binding, bind
+from memd.api.sources import SOURCES, UNLINK
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
@@ -26,7 +27,7 @@ from memd.skills import drafts, suggestions
 from memd.store import capture_switch
 from memd.store.store import Store
 from memd.sync import syncing
-from memd.transfer import exporting, import_undo, importing, past_rules
+from memd.transfer import exporting, import_undo, importing, linking, past_rules
 from memd.transfer.past_reading import Reading
 from memd.transfer.receipts import Receipts
 
@@ -87,6 +88,8 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(transfer.IMPORT_READ, reading.read),
         bind(transfer.IMPORT_RULES, partial(past_rules.list_rules, store, receipts)),
         bind(transfer.IMPORT_UNDO, partial(import_undo.undo, store, receipts)),
+        bind(SOURCES, partial(linking.list_sources, store)),
+        bind(UNLINK, partial(linking.unlink, store)),
         bind(transfer.EXPORT, partial(exporting.export, store)),
         bind(SYNC, partial(syncing.sync, store)),
         bind(admin.STATS, partial(health.stats, store, semantic)),

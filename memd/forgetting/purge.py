@@ -54,6 +54,7 @@ def _erase_anywhere(store: Store, params: ById) -> tuple[Purged, Memory]:
                     root.queue.remove(params.id)
                 return Purged(id=params.id, removed=[], in_git=False), item.memory
     with held(store, params) as (root, stored):
+        root.require_own(stored)
         in_git = is_in_git(root, stored)
         return Purged(id=stored.memory.id, removed=erase(store, root, stored), in_git=in_git), stored.memory
 
@@ -63,7 +64,7 @@ def erase(store: Store, root: Root, stored: Stored) -> list[str]:
     memory_id = stored.memory.id
     # What it replaced would come back with its file gone. A team's memory may: only this person had replaced it.
     for old in filter(None, map(root.find, set(stored.memory.supersedes) - {memory_id})):
-        if root.is_shared(stored) or not root.is_shared(old):
+        if not old.is_linked and (root.is_shared(stored) or not root.is_shared(old)):
             root.archive(old.memory.id)
     quoted = replace(stored.memory, evidence=(*stored.memory.evidence, *root.journal.usage(memory_id).evidence))
     copies = root.index.named(memory_id)

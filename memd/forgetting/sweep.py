@@ -115,7 +115,7 @@ def _due(
                     (lifecycle.usefulness(priority_of(root, stored), usage, renewed_at(root, stored)), memory.id)
                 )
     leaving = {*due.dormant, *due.archived} - root.journal.marked("dormant")
-    excess = root.index.count(root.selecting("active")) - len(leaving) - rules.capacity
+    excess = root.index.count(root.selecting("active")) - len(root.linked) - len(leaving) - rules.capacity
     due.dormant.extend(name for _, name in sorted(staying)[: max(0, excess)])
     return due, revisions
 

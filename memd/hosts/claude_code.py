@@ -186,14 +186,13 @@ HOST: Host = Host(
     program="claude",
     default_home="~/.claude",
     home_variable="CLAUDE_CONFIG_DIR",
-    # Not AGENTS.md, which it loads only in a project that has no CLAUDE.md.
     rule_files=(
         "CLAUDE.md",
         "CLAUDE.local.md",
         ".claude/CLAUDE.md",
-        ".claude/rules/*.md",
+        ".claude/rules/**/*.md",
         "~/.claude/CLAUDE.md",
-        "~/.claude/rules/*.md",
+        "~/.claude/rules/**/*.md",
     ),
     skill_folders=(".claude/skills",),
     transcripts=Transcripts(

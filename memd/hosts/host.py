@@ -4,7 +4,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +70,6 @@ class Host:
         """A path from `~/`, which follows the host's home if that was moved."""
         inside = Path(path).is_relative_to(self.default_home)
         return self.home() / Path(path).relative_to(self.default_home) if inside else Path(path).expanduser()
-
-    def loads(self, rule_file: str) -> bool:
-        return ".." not in rule_file.split("/") and any(fnmatchcase(rule_file, glob) for glob in self.rule_files)
 
     def has_been_used(self) -> bool:
         return any((self.home() / name).exists() for name in (self.asker.signs_of_use if self.asker else ()))

@@ -28,9 +28,3 @@ def lenders(settings: ModelSettings) -> list[str]:
     if settings.provider != "host":
         return []
     return [host.name for host in HOSTS if host.lends_model] if settings.hosts is None else settings.hosts
-
-
-def loaded_file(host: str, origin: str) -> str | None:
-    """The path in an imported rule's origin, if this host loads that file by itself."""
-    path, known = origin.removeprefix("rules "), find_host(host)
-    return path if known and path != origin and known.loads(path) else None

@@ -95,7 +95,7 @@ def write_cues(store: Store, params: Scoped) -> CuesWritten:
     written = []
     with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
-            for name in sorted(root.journal.cued()):
+            for name in sorted(root.journal.cued().difference(root.linked)):
                 with root.lock:
                     if (stored := root.find(name)) and not stored.retired:
                         cues = root.journal.with_cues(stored.memory).cues

@@ -147,6 +147,8 @@ def _apply(
             if old and old.location == same.location and holder.is_live(same.memory.id):
                 with holder.lock:
                     waiting.ask_which(holder, same.memory, old.memory, "conflicts", store.clock.now())
+    elif finding.memory.text and old and old.memory.id in root.linked:
+        _against_rule_file(store, root, progress, finding, old.memory, moment)
     elif finding.memory.text:
         learner.offer(store, root, progress, _proposal(store, root, finding, old), moment)
     elif old:
@@ -155,6 +157,17 @@ def _apply(
             if holder.is_live(old.memory.id):
                 holder.queue.put(Pending(old.memory, reason, store.clock.now(), "forget"))
                 learner.announce(holder, Yield(id=old.memory.id, scope=holder.scope, outcome="queued"))
+
+
+def _against_rule_file(
+    store: Store, root: Root, progress: Progress, finding: Finding, rule: Memory, moment: Moment
+) -> None:
+    """memd cannot replace a rule in the user's file, so the two are marked until they have settled it."""
+    earlier = len(progress.yields)
+    learner.offer(store, root, progress, _proposal(store, root, finding, None), moment)
+    for saved in filter(None, (root.find(each.id) for each in progress.yields[earlier:])):
+        with root.lock:
+            waiting.ask_which(root, saved.memory, rule, "conflicts", store.clock.now())
 
 
 def _asked_for(store: Store, root: Root, progress: Progress, finding: Finding) -> Known | None:
@@ -208,7 +221,7 @@ def _proposal(store: Store, root: Root, finding: Finding, old: Known | None) -> 
     if not old or (old.location != root.location and finding.scope == "project"):
         return proposal
     with store.roots.borrow(old.location) as holder:
-        if not (stored := holder.find(old.memory.id)):
+        if not (stored := holder.find(old.memory.id)) or stored.is_linked:
             return proposal
         is_asked_for = stored.memory.stated_confidence >= learner.ASKED_CONFIDENCE
         is_theirs = holder.protection(stored) or holder.is_shared(stored) or stored.memory.source == "imported"

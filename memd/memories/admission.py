@@ -125,7 +125,9 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
             draft = replace(draft, id=memory_text.readable_id(draft.shown_title, memory_text.random_suffix()))
         near = neighbours.nearest(root, draft)
         duplicate = neighbours.exact_duplicate(root, draft) or _restated(root, near, draft)
-        if duplicate and draft.supersedes and root.is_shared(duplicate) and not shared:
+        if duplicate and duplicate.is_linked and draft.priority == "P0":
+            duplicate = None  # A rule file has no place for it.
+        if duplicate and draft.supersedes and (duplicate.is_linked or (root.is_shared(duplicate) and not shared)):
             duplicate = None  # Noting the replacement in the twin would change the team's file.
         near = [each for each in near if not duplicate or each.stored.memory.id != duplicate.memory.id]
         similar = [view(root, each.stored, score=each.similarity) for each in near[:_NEIGHBOURS_NAMED]]
@@ -143,7 +145,7 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
         named = replace(draft, supersedes=tuple(old for old in draft.supersedes if old not in private))
         if duplicate:
             duplicate = _reinforce(store, root, duplicate, named, writer, now)
-            memory_id, path, shared = duplicate.memory.id, root.parts.path(duplicate.file), root.is_shared(duplicate)
+            memory_id, path, shared = duplicate.memory.id, root.path_of(duplicate), root.is_shared(duplicate)
         else:
             if shared:
                 parts.make_own(store, root)
@@ -194,6 +196,7 @@ def _replaced(root: Root, draft: Memory) -> tuple[str, ...]:
         if not (old := root.find(old_id)):
             cure = "A memory can replace only one in its own root; check the id and the scope."
             raise NotFoundError(f"There is no {root.scope} memory {old_id!r} to supersede.", cure)
+        root.require_own(old)
         ids.append(old.memory.id)
         current = current_version(root, old)
         if current and (current is old or memory_text.fingerprint(current.memory) != memory_text.fingerprint(draft)):
@@ -207,7 +210,8 @@ def _restated(root: Root, near: list[Neighbour], draft: Memory) -> Stored | None
 
 
 def _reinforce(store: Store, root: Root, duplicate: Stored, draft: Memory, writer: Writer, now: datetime) -> Stored:
-    if writer.shared and root.folder.in_repository and not root.is_shared(duplicate) and not writer.wait_because:
+    is_private = root.folder.in_repository and not root.is_shared(duplicate) and not duplicate.is_linked
+    if writer.shared and is_private and not writer.wait_because:
         parts.make_shared(store, root, duplicate)
         duplicate = root.find(duplicate.memory.id) or duplicate
     kept = duplicate.memory
@@ -217,7 +221,7 @@ def _reinforce(store: Store, root: Root, duplicate: Stored, draft: Memory, write
     if wording and not echo and not any(wording[:100] in line for line in kept.history):
         line = shorten(f"{now:%Y-%m-%d} restated: {' '.join(wording.split())}", limits.ITEM_CHARS)
         changes["history"] = (*kept.history, line)[-_HISTORY_KEPT:]
-    if root.is_shared(duplicate) and not writer.shared:
+    if duplicate.is_linked or (root.is_shared(duplicate) and not writer.shared):
         # What a conversation adds to the team's memory stays with this person.
         changes = {}
         if draft.cues and not writer.wait_because:

@@ -95,6 +95,7 @@ def edit(store: Store, params: EditParams) -> MemoryView:
     changes, _ = screened(store, given_keys(params) | text)
     now = store.clock.now().replace(microsecond=0)
     with held(store, params) as (root, stored):
+        root.require_own(stored)
         changes = {name: value for name, value in changes.items() if value != getattr(stored.memory, name)}
         if changes:
             root.edit(stored, {"updated": now} | changes)

@@ -96,10 +96,12 @@ def _keep_one(store: Store, root: Root, item: Pending, keep: str) -> Written:
     dropped = item.other if keep == item.memory.id else item.memory.id
     if not (kept := root.find(keep)):
         raise manage.unknown(keep)
+    if other := root.find(dropped):
+        root.require_own(other)
     changes = {"supersedes": tuple(dict.fromkeys((*kept.memory.supersedes, dropped)))}
-    if item.action == "merge" and (other := root.find(dropped)):
+    if item.action == "merge" and other:
         changes = additions(kept.memory, replace(other.memory, supersedes=(dropped,), expires=kept.memory.expires))
-    if root.is_shared(kept) and parts.private_among(root, [dropped]):
+    if kept.is_linked or (root.is_shared(kept) and parts.private_among(root, [dropped])):
         root.archive(dropped)
     else:
         root.edit(kept, changes)

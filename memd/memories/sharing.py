@@ -36,6 +36,7 @@ def share(store: Store, params: ShareParams) -> Shared:
 def unshare(store: Store, params: ById) -> Unshared:
     with manage.held(store, params) as (root, found):
         _require_two_parts(root)
+        root.require_own(found)
         stored = _copy(root, found, shared=True)
         in_git = is_in_git(root, stored)
         if root.is_shared(stored):
@@ -67,7 +68,7 @@ def offer(store: Store, root: Root) -> None:
     declined = {*root.decisions.value.kept_private}
 
     def candidate(name: str) -> Stored | None:
-        due = name not in declined and has_helped(root.journal.usage(name))
+        due = name not in declined and name not in root.linked and has_helped(root.journal.usage(name))
         held = root.index.named(name)[:1] if due else []
         return next((each for each in held if not root.is_shared(each) and state_of(root, each) == "active"), None)
 

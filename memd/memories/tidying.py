@@ -31,7 +31,7 @@ def forget_many(store: Store, params: ForgetManyParams) -> Selected:
         tracked, chosen = root.tracked_files(), []
         for stored in _matching(store, root, params.query):
             unused = params.unused_days is None or now - renewed_at(root, stored) >= timedelta(days=params.unused_days)
-            if unused and (params.protected or not root.protection(stored, tracked)):
+            if unused and not stored.is_linked and (params.protected or not root.protection(stored, tracked)):
                 chosen.append(stored)
             if len(chosen) == limits.RESULTS:
                 break

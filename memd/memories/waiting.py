@@ -59,6 +59,10 @@ def trim(store: Store, root: Root) -> None:
 
 def ask_which(root: Root, newer: Memory, older: Memory, relation: Relation, now: datetime) -> bool:
     """Both stay, marked, until a person decides. False if they have been asked before."""
+    if newer.id in root.linked and older.id in root.linked:
+        return False  # No decision here could change either file. `memd check` reports them.
+    if older.id in root.linked and relation == "restates":
+        newer, older = older, newer  # Approval keeps the first by default.
     first, second = sorted((newer.id, older.id))
     item = Pending(
         newer, _QUESTIONS[relation].format(older.id), now, "merge" if relation == "restates" else "resolve", older.id

@@ -30,9 +30,7 @@ def for_action(context: RecallContext, params: EventParams, requests: Sequence[s
     """`requests` are the conversation's latest prompts."""
     commands = simple_commands(params.command or "")
     acting = [command for command in commands if command[0] not in LOOKING]
-    arguments = [word for command in acting for word in command[1:] if _may_be_path(word)][:_MOST_ARGUMENTS]
-    paths = [relative_path(context, path) for path in filter(None, [params.path, *arguments])]
-    named = _naming(context, Action(commands, paths))
+    named = _naming(context, Action(commands, paths_of(context, params.path, acting)))
     hits = [hit for hit, trigger in named if trigger.is_command]
     if params.exit_code and params.output and (acting or not commands):
         hits = _describing(context, params.output) + hits
@@ -42,6 +40,11 @@ def for_action(context: RecallContext, params: EventParams, requests: Sequence[s
     verdicts: list[Verdict] = ["passed" if passes else "poor_fit" for _, passes in gated.values()]
     triggers = {key_of(hit): trigger for hit, trigger in named}
     return with_conflicts(context, GatedHits([hit for hit, _ in gated.values()], verdicts, triggers=triggers))
+
+
+def paths_of(context: RecallContext, path: str | None, commands: Sequence[Sequence[str]]) -> list[str]:
+    arguments = [word for command in commands for word in command[1:] if _may_be_path(word)][:_MOST_ARGUMENTS]
+    return [relative_path(context, each) for each in filter(None, [path, *arguments])]
 
 
 def reminders(gated: GatedHits, *, is_reading: bool) -> list[Hit]:
@@ -85,7 +88,8 @@ def _naming(context: RecallContext, action: Action) -> list[tuple[Hit, Trigger]]
         own = inside if root.scope == "project" else action
         for stored in root.index.triggered(own.keys(), _MOST_NAMING):
             trigger = best_trigger(root.journal.with_cues(stored.memory), own)
-            current = current_version(root, stored) if trigger else None
+            is_elsewhere = (rule := root.linked.get(stored.memory.id)) and not context.is_in_scope(rule)
+            current = current_version(root, stored) if trigger and not is_elsewhere else None
             if trigger and current and context.holds_here(current.memory) and state_of(root, current) != "archived":
                 named.append((Hit(root, current), trigger))
     return sorted(named, key=lambda each: each[1][:2], reverse=True)
@@ -93,7 +97,7 @@ def _naming(context: RecallContext, action: Action) -> list[tuple[Hit, Trigger]]
 
 def _describing(context: RecallContext, output: str) -> list[Hit]:
     found = ranked(context.store, context.roots, Query([failure_query(output)], _FAILURE_CANDIDATES))
-    hits: Sequence[Hit] = [hit for hit in found if context.suits(hit.stored.memory)]
+    hits: Sequence[Hit] = [hit for hit in found if context.suits(hit.stored.memory) and not hit.stored.is_linked]
     least = max(_FAILURE_MIN_SCORE, context.store.settings().recall.min_score)
     verdicts = ranking.apply_threshold([hit.score for hit in hits], least)
     return [hit for hit, verdict in zip(hits, verdicts, strict=True) if verdict == "passed"]

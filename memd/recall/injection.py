@@ -3,16 +3,22 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 
+from memd.core.conversation import Conversation
+from memd.core.links import LinkedRule
 from memd.core.memory import Detail, Memory
 from memd.core.usage import UsageEvent
-from memd.hosts.table import loaded_file
+from memd.hosts.host import Host
+from memd.hosts.rule_loading import Loaded, Start
+from memd.hosts.table import find_host
 from memd.recall.pure.packing import Pack, pack, reserved_first
 from memd.recall.retrieval import Hit, Query, ranked
+from memd.store.projects import checkout_of
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import conflicts_of, is_users_rule, state_of
@@ -36,7 +42,7 @@ class RecallContext:
     store: Store
     roots: list[Root]
     cwd: str | None
-    host: str = ""
+    conversation: Conversation | None = None
     now: datetime = field(init=False)
 
     def __post_init__(self) -> None:
@@ -57,10 +63,45 @@ class RecallContext:
             *(root.location.project for root in self.roots if root.location.project),
         ]
 
+    @cached_property
+    def checkout(self) -> Path | None:
+        return checkout_of(self.cwd)
+
+    @cached_property
+    def host(self) -> Host | None:
+        return find_host(self.conversation.host) if self.conversation else None
+
+    @cached_property
+    def start(self) -> Start | None:
+        if not (self.host and self.conversation and self.conversation.began):
+            return None
+        folder, home = self.conversation.began[1], self.conversation.host_home or self.host.home()
+        return Start(Path(os.path.realpath(folder)), checkout_of(folder), Path(home), self.conversation.agent_type)
+
+    @cached_property
+    def host_files(self) -> Loaded:
+        return self.host.rule_loading.at_start(self.start) if self.host and self.start else {}
+
+    @cached_property
+    def loaded(self) -> set[str]:
+        """The ids of the linked rules that the host has."""
+        return {key.partition("/")[2] for key in self.conversation.loaded()} if self.conversation else set()
+
+    def linked(self, memory: Memory) -> LinkedRule | None:
+        return next((rule for root in self.roots if (rule := root.linked.get(memory.id))), None)
+
+    def is_in_scope(self, rule: LinkedRule) -> bool:
+        """Whether the agent has worked where a folder's or a glob's rule applies."""
+        opened = self.conversation.opened if self.conversation else ()
+        return rule.applies != "paths" or any(str(place.path) in opened for place in rule.places)
+
     def has_expired(self, memory: Memory) -> bool:
         return memory.expires is not None and self.now >= memory.expires
 
     def holds_here(self, memory: Memory) -> bool:
+        if rule := self.linked(memory):
+            tops = {root.checkout_or_main(self.checkout) for root in self.roots}
+            return rule.applies != "manual" and any(place.checkout in tops for place in rule.places)
         return (not memory.branch or memory.branch == self.branch) and not self.has_expired(memory)
 
     def suits(self, memory: Memory) -> bool:
@@ -79,11 +120,18 @@ class RecallContext:
         return None
 
     def is_loaded_by_host(self, memory: Memory) -> bool:
-        """An imported rule whose file the host reads by itself, for as long as that file is there."""
-        if not memory.origin or not (file := loaded_file(self.host, memory.origin)):
-            return False
-        tops = [Path.home()] if file.startswith("~/") else self.checkouts[:1]
-        return any(os.access(top / file.removeprefix("~/"), os.F_OK) for top in tops)
+        if memory.id in self.loaded or not memory.origin.startswith("rules ") or self.linked(memory):
+            return memory.id in self.loaded
+        # A copy, from the time when an import copied rules. The host has it if its file still says so.
+        return " ".join(memory.text.rpartition(": ")[2].split()) in self._host_text
+
+    @cached_property
+    def _host_text(self) -> str:
+        texts = []
+        for path, size in self.host_files.items():
+            with suppress(OSError), path.open("rb") as file:
+                texts += file.read(size).decode(errors="replace").split()
+        return " ".join(texts)
 
 
 def key_of(hit: Hit) -> str:

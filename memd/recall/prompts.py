@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from memd.api.memories import Candidate, Found, Recalled, RecallParams, SearchParams, Verdict
 from memd.core import limits
 from memd.core.conversation import Conversation
+from memd.core.memory import Memory
 from memd.recall.focus import by_best_cue
 from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_use
 from memd.recall.personal_cues import note_request
@@ -22,6 +23,7 @@ from memd.text.prompts import is_acknowledgement, own_words
 from memd.text.queries import prompt_parts
 from memd.text.tokens import count_tokens
 from memd.text.triggers import Trigger
+from memd.text.vocabulary import enriched_terms
 
 # More are loaded than are wanted: their standing reorders them, and some are expired or for another branch.
 _SPARE_CANDIDATES = 15
@@ -81,8 +83,21 @@ def query_for(store: Store, prompt: str, limit: int | None = None) -> Query | No
 def relevant(context: RecallContext, query: Query | None) -> GatedHits:
     if not query:
         return GatedHits()
-    hits = by_best_cue(context.roots, query.parts[0], ranked(context.store, context.roots, query))
+    query = replace(query, limit=query.limit + min(len(context.loaded), 2 * _SPARE_CANDIDATES))
+    found = [hit for hit in ranked(context.store, context.roots, query) if not _only_by_example(context, hit, query)]
+    hits = by_best_cue(context.roots, query.parts[0], found)
     return with_conflicts(context, GatedHits(hits, judge(context, hits), query.cosines is not None))
+
+
+def _only_by_example(context: RecallContext, hit: Hit, query: Query) -> bool:
+    """A rule for other files needs a word of its own in the prompt. Its examples may be about anything."""
+    if not (rule := hit.root.linked.get(hit.stored.memory.id)) or context.is_in_scope(rule):
+        return False
+    from memd.sources.pure.blocks import blocks
+
+    memory = hit.root.journal.with_cues(hit.stored.memory)
+    prose = " ".join([*(block.text for block in blocks(memory.text) if block.kind != "code"), *memory.cues])
+    return {*enriched_terms(prose)}.isdisjoint(enriched_terms(" ".join(query.parts)))
 
 
 def with_conflicts(context: RecallContext, gated: GatedHits) -> GatedHits:
@@ -102,7 +117,7 @@ def with_conflicts(context: RecallContext, gated: GatedHits) -> GatedHits:
 
 def judge(context: RecallContext, hits: Sequence[Hit]) -> list[Verdict]:
     settings = context.store.settings().recall
-    verdicts: list[Verdict] = ["expired" if context.has_expired(hit.stored.memory) else "other_branch" for hit in hits]
+    verdicts: list[Verdict] = [_why_unsuited(context, hit.stored.memory) for hit in hits]
     eligible = [at for at, hit in enumerate(hits) if context.suits(hit.stored.memory)]
     for at in list(eligible):
         if state_of(hits[at].root, hits[at].stored) == "dormant" and not ranking.revives(
@@ -119,6 +134,12 @@ def judge(context: RecallContext, hits: Sequence[Hit]) -> list[Verdict]:
         ):
             verdicts[at] = verdict
     return verdicts
+
+
+def _why_unsuited(context: RecallContext, memory: Memory) -> Verdict:
+    return (
+        "loaded_by_host" if context.holds_here(memory) else "expired" if context.has_expired(memory) else "other_branch"
+    )
 
 
 def deliver(
@@ -147,7 +168,7 @@ def deliver(
     for hit, verdict in zip(gated.hits, gated.verdicts, strict=True) if params.explain else ():
         if verdict == "passed" and hit not in shown:
             verdict = "no_room" if hit in unseen else "already_shown"
-        candidates.append(_candidate(hit, verdict, gated.triggers.get(key_of(hit))))
+        candidates.append(candidate(hit, verdict, gated.triggers.get(key_of(hit))))
     return Recalled(
         memories=[view(hit.root, hit.stored, params.detail, hit.score.value) for hit in shown],
         context=packed.text,
@@ -171,7 +192,7 @@ def embedded(store: Store, semantic: Semantic, roots: Sequence[Root], query: Que
     return semantic.embed_query(query.parts)
 
 
-def _candidate(hit: Hit, verdict: Verdict, trigger: Trigger | None) -> Candidate:
+def candidate(hit: Hit, verdict: Verdict, trigger: Trigger | None = None) -> Candidate:
     score = hit.score
     return Candidate(
         id=hit.stored.memory.id,

@@ -96,7 +96,7 @@ def _choose(context: RecallContext, pinned: Sequence[Hit], bytes_used: int) -> t
                 tokens, room = tokens - cost, room - size
     if not settings.start.index:
         return list(given.values()), ""
-    rest = sum(root.index.count(root.selecting("active")) for root in context.roots) - len(given)
+    rest = sum(root.index.count(_active(context, root)) for root in context.roots) - len(given)
     titles = (
         [hit.stored.memory.shown_title for hit in others if key_of(hit) not in given and not context.overriding(hit)]
         if rest <= _MOST_TITLES
@@ -121,10 +121,17 @@ def _preferences(context: RecallContext) -> list[Hit]:
     return _listed(context, [(root, Selection(kind="preference")) for root in context.roots if root.scope == "global"])
 
 
+def _active(context: RecallContext, root: Root) -> Selection:
+    """But for the linked rules that the host has, or that come at another time."""
+    active = root.selecting("active")
+    others = (name for name, rule in root.linked.items() if rule.applies != "always" or name in context.loaded)
+    return replace(active, without=active.without.union(others))
+
+
 def _others(context: RecallContext) -> list[Hit]:
     selections = []
     for root in context.roots:
-        active = root.selecting("active")
+        active = _active(context, root)
         selections.append((root, active))
         if root.index.totals()[0] > _MOST_CANDIDATES:
             narrower = (

@@ -3,11 +3,12 @@
 from memd.api.events import EventParams, Injection
 from memd.api.memories import Candidate, RecallParams
 from memd.recall import actions, prompts
-from memd.recall.injection import RecallContext, key_of, note_of
+from memd.recall.injection import RecallContext, key_of, note_of, record_use
 from memd.recall.retrieval import Hit
 from memd.store.conversations import OpenConversation
 from memd.store.views import view
 from memd.text import frames
+from memd.text.shell import simple_commands
 from memd.text.tokens import count_tokens
 
 _MOST_REMINDERS = 2
@@ -20,6 +21,8 @@ def on_action(
     context: RecallContext, live: OpenConversation, params: EventParams, room: int
 ) -> tuple[Injection, list[Candidate]]:
     settings, turn = context.store.settings().recall, live.turn
+    entered, folder_rules = _folder_rules(context, live, params, room * 2 // 3)
+    room -= len(folder_rules.encode()) + 1
     gated = actions.for_action(context, params, [each.text for each in live.requests])
     had = live.state.seen() | {key_of(hit) for hit in gated.hits if context.is_loaded_by_host(hit.stored.memory)}
     due = [hit for hit in actions.reminders(gated, is_reading=params.tool == "read") if key_of(hit) in had - turn.told]
@@ -43,8 +46,25 @@ def on_action(
         each.model_copy(update={"verdict": "reminded"}) if (each.scope, each.id) in names else each
         for each in recalled.candidates
     ]
-    memories = [view(hit.root, hit.stored) for hit in reminded] + recalled.memories
-    return Injection(context="\n".join(filter(None, [reminder, recalled.context])), memories=memories), candidates
+    candidates += [prompts.candidate(hit, "passed") for hit in entered]
+    memories = [view(hit.root, hit.stored) for hit in (*entered, *reminded)] + recalled.memories
+    text = "\n".join(filter(None, [folder_rules, reminder, recalled.context]))
+    return Injection(context=text, memories=memories), candidates
+
+
+def _folder_rules(
+    context: RecallContext, live: OpenConversation, params: EventParams, room: int
+) -> tuple[list[Hit], str]:
+    if not any(root.links.value.paths for root in context.roots):
+        return [], ""
+    from memd.recall.linked_rules import enter
+
+    # Some hosts read files only through the shell, so here a command that looks counts too.
+    paths = actions.paths_of(context, params.path, simple_commands(params.command or ""))
+    hits, text = enter(context, live.state, params, [*paths, actions.relative_path(context, ".")], room)
+    live.turn.told |= {*map(key_of, hits)}
+    record_use(context.store, hits, "shown", live.state.session)
+    return hits, text
 
 
 def _reminder(hits: list[Hit]) -> str:

@@ -1,5 +1,6 @@
 """`event`: what each moment of a conversation brings."""
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 
@@ -62,6 +63,9 @@ def event(
         if isinstance(earlier := live.replies.get(key), Injection):
             return earlier
         live.state.host = params.host or live.state.host
+        if not live.state.began and params.cwd:
+            live.state.began, live.state.host_home = (time.time(), params.cwd), params.host_home or ""
+            live.state.agent_type = params.agent_type or "" if params.subagent else None
         outcomes.observe(store, live, params)
         record_event(store, live, params)
         capture.observe(store, live, params)
@@ -106,6 +110,7 @@ def _begin_turn(live: OpenConversation, params: EventParams) -> None:
     for earlier in live.requests if host and host.hooks else ():
         if is_resent(earlier.text, text):
             live.state.shown = {key: seen for key, seen in live.state.shown.items() if key in earlier.shown_before}
+            live.state.opened = []
     live.requests.append(Request(text, frozenset(live.state.shown)))
 
 
@@ -115,7 +120,7 @@ def _answer(
     conversation = live.state
     if params.type == "compact":
         # Hosts keep or fetch the start block again, and drop all else that was injected.
-        conversation.shown = {}
+        conversation.shown, conversation.opened = {}, []
         conversation.heard = dict(conversation.at_start)
     if params.type == "turn_end" and not params.subagent:
         # The turn's end shows that a suggestion in its prompt reached the agent.
@@ -126,7 +131,11 @@ def _answer(
     ):
         return NOTHING, []
     with store.roots.reading(params.cwd, None, short_wait=True) as roots:
-        context = RecallContext(store, roots, params.cwd, conversation.host)
+        context = RecallContext(store, roots, params.cwd, conversation)
+        if any(root.linked for root in roots):
+            from memd.recall.linked_rules import note_loaded
+
+            note_loaded(context, conversation)
         if params.type == "session_start":
             return _start(context, conversation, params)
         if params.type != "prompt":

@@ -33,6 +33,11 @@ def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
         yield Fault("unreadable", f"{path} cannot be read. {problem.message}", problem.cure, problem.since, path)
     for _, problem in problems[_FILES_NAMED:]:
         yield Fault("unreadable", "More files cannot be read.", "Mend the others to see them.", problem.since)
+    for each in [each for each in root.link_problems if each.is_fault][:_FILES_NAMED]:
+        path = str(each.path).encode(errors="backslashreplace").decode()
+        yield Fault(
+            "unreadable", f"{path} cannot be read. {each.message}", "Mend it, or run `memd unlink` on it.", now, path
+        )
     for file, other in root.index.namesakes():
         yield Fault(
             "duplicate_id",

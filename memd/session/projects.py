@@ -6,9 +6,10 @@ from memd.api.admin import InitParams, Reindexed, ReindexParams, RootView, Trust
 from memd.core.errors import NoProjectError
 from memd.recall.semantic import Semantic
 from memd.session.health import root_view
+from memd.sources.following import search_folders
 from memd.stale import staleness
 from memd.store import git
-from memd.store.projects import ROOT_NAME
+from memd.store.projects import ROOT_NAME, checkout_of
 from memd.store.store import Store
 from memd.store.version import stamp_format
 
@@ -45,8 +46,9 @@ def trust(store: Store, semantic: Semantic, params: TrustParams) -> RootView:
 def reindex(store: Store, semantic: Semantic, params: ReindexParams) -> Reindexed:
     outcomes = []
     for location in store.roots.locations(params.cwd, None):
-        with store.roots.borrow(location, wait=0) as root:
+        with store.roots.borrow(location, 0, params.cwd) as root:
             root.parts.check()
+            search_folders(root, checkout_of(params.cwd))
             outcomes.append(root.indexer.finish(rebuild=params.rebuild))
             while semantic.fill(root, insist=True):
                 pass

@@ -39,7 +39,7 @@ def open_groups(store: Store, root: Root) -> list[Group]:
     """Those that are neither declined nor already on their way to being a skill."""
     book = root.skills.value
     used = {name for draft in book.drafts.values() for name in draft.members}
-    found = root.index.page(Selection(among=_proven(store, root) - used), _MOST_COMPARED)
+    found = root.index.page(Selection(among=_proven(store, root).difference(used, root.linked)), _MOST_COMPARED)
     memories = [stored.memory for stored in found if state_of(root, stored) == "active" and not stored.memory.skill]
     groups = skill_groups.groups(memories, taken={*book.drafts, *book.installed})
     return [group for group in groups if not skill_groups.is_covered(group, book.declined)]

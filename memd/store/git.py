@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from memd.core.errors import GitError
@@ -51,6 +53,20 @@ def branch(folder: Path) -> str:
 def tracked_in(folder: Path) -> frozenset[str]:
     """The files in this folder that git tracks, relative to it."""
     return frozenset(filter(None, _in_checkout(folder, "ls-files", "-z").split("\0")))
+
+
+def tracked_among(folder: Path, names: Sequence[str]) -> frozenset[str]:
+    listed = _in_checkout(folder, "--literal-pathspecs", "ls-files", "-z", "--", *names) if names else ""
+    return frozenset(filter(None, listed.split("\0")))
+
+
+def ignored_folders(folder: Path) -> set[Path]:
+    """Those that a pattern names, and not those that merely hold nothing but ignored files."""
+    listed = _in_checkout(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    names = listed.split("\0")
+    return {
+        folder / name for name, following in pairwise(names) if name.endswith("/") and not following.startswith(name)
+    }
 
 
 def tracks(path: Path) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from memd.core.errors import StorageError
 from memd.core.memory import Memory
 from memd.core.records import from_record, to_record
-from memd.core.stored import PRIVATE, Stored
+from memd.core.stored import LINKED, PRIVATE, Stored
 from memd.store import postings
 from memd.store.database import DamagedError, Database
 from memd.store.selection import AUTOMATIC, LISTED, SUCCESSOR, Selection
@@ -24,7 +24,7 @@ from memd.text.stems import STEMMER_PACKAGE
 from memd.text.triggers import trigger_keys
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
-INDEX_VERSION = 9
+INDEX_VERSION = 10
 _STEMMER_VERSION = metadata.version(STEMMER_PACKAGE)
 
 _IS_PRIVATE = f"(substr(file, 1, {len(PRIVATE)}) = '{PRIVATE}')"
@@ -166,7 +166,9 @@ class Index:
 
     def newest_titles(self, prefix: str, limit: int) -> tuple[list[tuple[str, str, str]], bool]:
         """Kind, title and file for one part's overview, and whether the part holds more."""
-        where = f"{_IS_PRIVATE} = ? and {Selection().sql()[0]} order by changed desc limit ?"
+        where = (
+            f"{_IS_PRIVATE} = ? and file not like '{LINKED}%' and {Selection().sql()[0]} order by changed desc limit ?"
+        )
         rows = self.database.rows(f"select kind, title, file from memories m where {where}", [bool(prefix), limit + 1])
         return [(kind, title, file.removeprefix(prefix)) for kind, title, file in rows[:limit]], len(rows) > limit
 

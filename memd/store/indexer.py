@@ -4,15 +4,16 @@ import math
 import threading
 import time
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from memd.core.errors import FormatError, MemdError
 from memd.core.locks import Lock, Rank
 from memd.core.protocols import Clock
-from memd.core.stored import PRIVATE, Stored
+from memd.core.stored import LINKED, PRIVATE, Stored
 from memd.store.database import DamagedError
 from memd.store.folder import ARCHIVE, Survey, revision, signature
 from memd.store.index import Index, Parsed, Problem
@@ -63,6 +64,7 @@ class Indexer:
         self._scanned = -math.inf
         self._scan_seconds = 0.0
         self._files_read = 0
+        self._linked: Mapping[str, Stored] = {}
         self._wait_since = -math.inf
         self.folders: frozenset[tuple[Path, int]] = frozenset()
         self.on_new_folders: Callable[[], None] = lambda: None
@@ -136,6 +138,12 @@ class Indexer:
         if self._index.database.trouble:
             self._report(self._index.database.trouble)
 
+    def link(self, rules: Mapping[str, Stored]) -> None:
+        """The rules of linked files are read elsewhere. By the names that the index gives them."""
+        with self._write_lock:
+            earlier, self._linked = self._linked, rules
+            self.refresh(name for name in {**earlier, **rules} if earlier.get(name) != rules.get(name))
+
     def stop(self) -> None:
         """From now on, no scan changes the index."""
         self._closed = True
@@ -146,7 +154,7 @@ class Indexer:
             self._schedule.wait_for(lambda: not self._running)
 
     def _update(self, findings: Findings) -> None:
-        if gone := [file for file, found in findings.items() if found is None]:
+        if gone := [file for file, found in findings.items() if found is None and not file.startswith(LINKED)]:
             self._on_vanishing(gone)
         self._index.update(findings)
 
@@ -170,7 +178,7 @@ class Indexer:
         survey = Survey()
         known = dict(self._index.signatures())
         total, changed = 0, []
-        for file, current in self._parts.scan(survey):
+        for file, current in chain(self._parts.scan(survey), ((name, 0) for name in self._linked)):
             total += 1
             if known.pop(file, None) != current:
                 changed.append(file)
@@ -192,7 +200,9 @@ class Indexer:
 
     def _is_reachable(self, file: str, survey: Survey) -> bool:
         """A file that the scan missed may have been written since."""
-        return self._parts.was_scanned(file, survey) and not self._parts.path(file).is_dir()
+        return file.startswith(LINKED) or (
+            self._parts.was_scanned(file, survey) and not self._parts.path(file).is_dir()
+        )
 
     def _load(self, files: list[str], read: Callable[[str], Parsed | Problem | None]) -> None:
         batch: Findings = {}
@@ -216,6 +226,8 @@ class Indexer:
         return not isinstance(found, Parsed) or status is None or signature(status) != found.signature
 
     def _read(self, file: str) -> Parsed | Problem | None:
+        if file.startswith(LINKED):
+            return self._parsed(self._linked[file], 0) if file in self._linked else None
         try:
             data, status = self._parts.read(file)
             if not file.isprintable() and file.encode(errors="replace").decode() != file:
@@ -229,8 +241,12 @@ class Indexer:
             return self._problem(error)
         changed = memory.updated or memory.created or datetime.fromtimestamp(status.st_mtime, UTC)
         stored = Stored(memory, file, revision(data), file.removeprefix(PRIVATE).startswith(ARCHIVE), changed)
+        return self._parsed(stored, signature(status), head)
+
+    def _parsed(self, stored: Stored, file_signature: int, head: str = "") -> Parsed:
+        memory = stored.memory
         cued = bool(memory.cues) or self._journal.usage(memory.id).cues is not None
-        return Parsed.of(stored, signature(status), self._journal.with_cues(memory), cued=cued, head=mask(head))
+        return Parsed.of(stored, file_signature, self._journal.with_cues(memory), cued=cued, head=mask(head))
 
     def _problem(self, error: MemdError) -> Problem:
         return Problem(mask(error.message), error.cure, self._clock.now())

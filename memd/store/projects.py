@@ -74,6 +74,12 @@ class Projects:
         return project
 
 
+def checkout_of(cwd: str | None) -> Path | None:
+    """The top of the worktree that holds this folder."""
+    start = Path(os.path.realpath(cwd or "/"))
+    return next((top for top in (start, *start.parents) if git.is_checkout(top) and top != Path.home()), None)
+
+
 def _exists(path: str) -> bool:
     return os.access(path, os.F_OK)
 

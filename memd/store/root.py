@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memd.core import limits
-from memd.core.errors import ConflictError, FormatError, LimitError, StorageError
+from memd.core.errors import ConflictError, FormatError, LimitError, RefusedError, StorageError
 from memd.core.home import Home
 from memd.core.learning import Decisions
+from memd.core.links import FileProblem, LinkedRule, Links
 from memd.core.locks import Lock, Rank
 from memd.core.memory import Memory, Scope
 from memd.core.protocols import Clock
 from memd.core.settings import Settings
 from memd.core.skills import SkillBook
-from memd.core.stored import PRIVATE, Stored, Vanished
+from memd.core.stored import LINKED, PRIVATE, Stored, Vanished
 from memd.core.usage import UsageEvent
 from memd.store import files, git
 from memd.store.captures import Captures
@@ -78,6 +79,10 @@ class Root:
         self.skills = Document(state, "skills", SkillBook, location.id)
         self.vanished = Records(state, "vanished", Vanished, location.id)
         """By id. One may be out of date: the index has the last word on whether a memory is there."""
+        self.links = Document(state, "links", Links, location.id)
+        self.linked: Mapping[str, LinkedRule] = {}
+        """By id: the rules of the linked files, as they were last read."""
+        self.link_problems: list[FileProblem] = []
         self.captures = Captures(state, location.id)
         self.turn_index_path = home.turn_index(location.id)
         self.index = Index(home.index / f"{location.id}.sqlite")
@@ -108,8 +113,26 @@ class Root:
             copies = self.index.named(memory_id)
         return copies[0] if copies else None
 
+    def link(self, rules: Mapping[str, LinkedRule]) -> None:
+        self.linked = rules
+        self.indexer.link({rule.stored.file: rule.stored for rule in rules.values()})
+
+    def checkout_or_main(self, checkout: Path | None) -> Path | None:
+        """None for the global root."""
+        return self.location.project and (checkout or self.location.project)
+
+    def path_of(self, stored: Stored) -> Path:
+        rule = self.linked.get(stored.memory.id)
+        return rule.places[0].path if rule else self.parts.path(stored.file)
+
+    def require_own(self, stored: Stored) -> None:
+        if stored.is_linked:
+            where = rule.where if (rule := self.linked.get(stored.memory.id)) else "a rule file"
+            cure = "Change it there, and memd follows. `memd unlink FILE` takes all of a file's rules away."
+            raise RefusedError(f"This rule is read from {where}, which memd never changes.", cure)
+
     def is_shared(self, stored: Stored) -> bool:
-        return self.folder.in_repository and not stored.file.startswith(PRIVATE)
+        return self.folder.in_repository and not stored.file.startswith((PRIVATE, LINKED))
 
     def is_trusted(self, stored: Stored) -> bool:
         return self.trusted or not self.is_shared(stored)
@@ -121,6 +144,8 @@ class Root:
 
     def protection(self, stored: Stored, tracked: Set[str] | None = None) -> str | None:
         """Why it is protected, if it is. The one check that every change without a person's consent must pass."""
+        if stored.is_linked:
+            return "it is in a rule file"
         if is_pinned_or_handwritten(stored.memory):
             return "it is P0" if stored.memory.priority == "P0" else "a person wrote it"
         if self.journal.usage(stored.memory.id).own or stored.file.startswith(PRIVATE):
@@ -158,6 +183,7 @@ class Root:
         return path
 
     def content(self, stored: Stored) -> bytes:
+        self.require_own(stored)
         data = self.parts.read(stored.file)[0]
         if revision(data) != stored.revision:
             raise ConflictError(f"{stored.file} changed a moment ago.", "Read it again, then repeat the change.")
@@ -170,6 +196,7 @@ class Root:
 
     def set_archived(self, stored: Stored, *, archived: bool) -> None:
         """Move the file between memories/ and archive/."""
+        self.require_own(stored)
         name = stored.file.removeprefix(PRIVATE)
         target = f"{stored.file.removesuffix(name)}{ARCHIVE if archived else MEMORIES}/{name.partition('/')[2]}"
         path = self.parts.inside(target)
@@ -186,6 +213,7 @@ class Root:
         return bool(live)
 
     def delete(self, stored: Stored) -> Path:
+        self.require_own(stored)
         path = self.parts.inside(stored.file)
         files.remove(path)
         self._changed(stored.file)
@@ -204,7 +232,7 @@ class Root:
 
     def _is_current(self, stored: Stored) -> bool:
         try:
-            return revision(self.parts.read(stored.file)[0]) == stored.revision
+            return stored.is_linked or revision(self.parts.read(stored.file)[0]) == stored.revision
         except (FileNotFoundError, FormatError):
             return False
 

@@ -15,7 +15,7 @@ from memd.core.protocols import Clock
 from memd.core.settings import Settings
 from memd.store import git
 from memd.store.faults import Faults
-from memd.store.projects import ROOT_NAME, Project, Projects
+from memd.store.projects import ROOT_NAME, Project, Projects, checkout_of
 from memd.store.registry import Registry
 from memd.store.root import Root, RootLocation
 from memd.store.state import State
@@ -56,6 +56,8 @@ class Roots:
         self.registry = Registry(state)
         self.on_new_folders: Callable[[], None] = lambda: None
         """Called, from any thread, when `watched_folders` has changed."""
+        self.follow_links: Callable[[Root, Path | None], None] = lambda _root, _checkout: None
+        """Called with a root that has linked files, and the request's checkout, whenever that root is borrowed."""
 
     def locate(self, cwd: str | None, scope: Scope) -> RootLocation:
         if scope == "global":
@@ -127,7 +129,7 @@ class Roots:
             return [self._global]
 
     @contextmanager
-    def borrow(self, location: RootLocation, wait: float = WAIT_SECONDS) -> Iterator[Root]:
+    def borrow(self, location: RootLocation, wait: float = WAIT_SECONDS, cwd: str | None = None) -> Iterator[Root]:
         with self._lock:
             if location not in self._leases:
                 self._displace(location.id)
@@ -137,6 +139,9 @@ class Roots:
             lease = self._leases[location]
             lease.borrowers += 1
         try:
+            # Before the first scan, which would drop from the index the rules that are not yet known.
+            if lease.root.linked or lease.root.link_problems or lease.root.links.value.paths:
+                self.follow_links(lease.root, checkout_of(cwd))
             lease.root.indexer.settle(wait)
             lease.root.trusted = self._is_trusted(lease.root)
             yield lease.root
@@ -153,7 +158,9 @@ class Roots:
         with ExitStack() as stack:
             roots = []
             for location in self.reachable(cwd) if short_wait and not scope else self.locations(cwd, scope):
-                root = stack.enter_context(self.borrow(location, SHORT_WAIT_SECONDS if short_wait else WAIT_SECONDS))
+                root = stack.enter_context(
+                    self.borrow(location, SHORT_WAIT_SECONDS if short_wait else WAIT_SECONDS, cwd)
+                )
                 try:
                     root.parts.check()
                     roots.append(root)

@@ -59,15 +59,16 @@ def conflicts_of(root: Root, memory_id: str) -> list[str]:
 def view(root: Root, stored: Stored, detail: Detail = "full", score: float | None = None) -> MemoryView:
     memory = stored.memory
     usage = root.journal.usage(memory.id)
-    summary = memory.shown_summary
+    summary, rule = memory.shown_summary, root.linked.get(memory.id)
     return MemoryView(
         id=memory.id,
         title=memory.shown_title,
         text={"title": "", "summary": summary, "full": memory.text}[detail],
         scope=root.scope,
-        shared=root.is_shared(stored),
+        shared=rule.tracked if rule else root.is_shared(stored),
         state=state_of(root, stored),
-        path=str(root.parts.path(stored.file)),
+        path=str(root.path_of(stored)),
+        line=rule.places[0].line if rule else None,
         score=None if score is None else round(score, 4),
         summary=summary,
         kind=memory.kind,
@@ -76,7 +77,7 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
         confidence=round(confidence_of(root, stored), 3),
         tags=list(memory.tags),
         cues=list(memory.cues),
-        paths=list(memory.paths),
+        paths=rule.globs if rule else list(memory.paths),
         commands=list(memory.commands),
         created=memory.created,
         updated=stored.changed,

@@ -158,6 +158,17 @@ def runs(wanted: Sequence[str], command: Sequence[str]) -> bool:
     )
 
 
+def in_scope(globs: Sequence[str], path: str) -> bool:
+    """Whether a rule file's globs take in this path. One that begins with `!` is an exception."""
+
+    def takes(glob: str) -> bool:
+        return any(covers(segments, path) for each in expanded(glob) if (segments := glob_segments(each)))
+
+    return any(takes(glob) for glob in globs if glob[0] != "!") and not any(
+        takes(glob[1:]) for glob in globs if glob[0] == "!"
+    )
+
+
 def covers(glob: list[str], path: str) -> bool:
     """A glob matches at any depth unless it starts with a slash. One that names a folder covers all that is in it."""
     segments = path.removeprefix("/").split("/")[-_MOST_SEGMENTS:]

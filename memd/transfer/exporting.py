@@ -26,7 +26,8 @@ def export(store: Store, params: ExportParams) -> Exported:
                 raise FormatError(f"{str(root.parts.path(file))!a} cannot be read. {problem.message}", problem.cure)
         if page := root.index.after(last, params.limit):
             return Exported(
-                records=[_line(root, stored).as_record() for stored in page.values()], next=f"{number}:{max(page)}"
+                records=[_line(root, stored).as_record() for stored in page.values() if not stored.is_linked],
+                next=f"{number}:{max(page)}",
             )
         waiting = [line.as_record() for line in _waiting(root)]
         return Exported(records=waiting, next=f"{number + 1}:0" if number + 1 < len(roots) else None)

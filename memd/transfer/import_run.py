@@ -31,7 +31,7 @@ class Run:
         # One that was cut short is carried on, so that a single undo takes it all back.
         resumed = next((name for name in kept if unfinished.get(name) == self._source), None)
         self.id = resumed or f"{store.clock.now():%Y%m%d-%H%M%S}-{len(kept):03}"
-        self.masked = 0
+        self.masked = self.copies = 0
         self.new_ids: dict[tuple[str, str], str] = {}
         """By root and the source's own id."""
         self.texts: dict[tuple[str, str], str] = {}
@@ -100,7 +100,7 @@ class Run:
         what: str,
         outcome: ImportOutcome,
         reason: str = "",
-        **where: str | None,
+        **where: str | int | None,
     ) -> None:
         key = (provenance.file, kind, outcome, reason)
         if kind in ("turn", "task") and key in self._shared:
@@ -130,6 +130,7 @@ class Run:
             unmatched=list(self._unmatched),
             masked=self.masked,
             proposed=proposed,
+            copies=self.copies,
         )
 
     @cached_property

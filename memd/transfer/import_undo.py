@@ -6,6 +6,7 @@ from pathlib import Path
 from memd.api.transfer import ImportUndone, UndoImportParams
 from memd.core.errors import NotFoundError
 from memd.metrics.tasks import baselines_of, tasks_of
+from memd.sources.following import follow
 from memd.store.files import remove
 from memd.store.folder import revision
 from memd.store.root import Root
@@ -33,7 +34,7 @@ def _undo(store: Store, receipts: Receipts, params: UndoImportParams) -> ImportU
     for location in filter(None, locations.values()):
         with store.roots.borrow(location) as root, root.lock:
             own = [receipt for receipt in added if receipt.root == location.id]
-            removed += _undo_memories(root, own, archived) + _undo_state(root, own)
+            removed += _undo_memories(root, own, archived) + _undo_state(root, own) + _undo_links(root, own)
     receipts.discard(name)
     return ImportUndone(id=name, removed=removed, archived=archived)
 
@@ -60,6 +61,17 @@ def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str])
             archived.append(stored.memory.id)
     root.journal.erase(*gone)
     return removed + len(gone)
+
+
+def _undo_links(root: Root, receipts: Sequence[Receipt]) -> int:
+    names, copies = ({receipt.key for receipt in receipts if receipt.kind == kind} for kind in ("link", "copy"))
+    for stored in [each for each in root.index.walk() if each.archived and hashed(each.memory.id) in copies]:
+        root.set_archived(stored, archived=False)
+    before = len(root.linked)
+    with root.links.changing() as links:
+        links.paths = [name for name in links.paths if name not in names]
+    follow(root)
+    return before - len(root.linked)
 
 
 def _undo_state(root: Root, receipts: Sequence[Receipt]) -> int:

@@ -33,6 +33,7 @@ from memd.store.root import Root
 from memd.store.store import Store
 from memd.text.memory_text import fingerprint, readable_id
 from memd.text.secrets import mask
+from memd.transfer import linking
 from memd.transfer.import_memories import import_memory, in_order
 from memd.transfer.import_run import Run
 from memd.transfer.past_rules import FOUND
@@ -98,6 +99,8 @@ def _import_other(run: Run, record: imported.Record) -> None:
     match record:
         case imported.Skipped():
             return run.account(record.provenance, "other", record.what, "skipped", record.reason)
+        case imported.RuleFiles():
+            return linking.link(run, record)
         case imported.ImportedTurn():
             kind, what = "turn", "conversation turns"
         case imported.ImportedDraft():

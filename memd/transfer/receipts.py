@@ -16,8 +16,9 @@ from memd.store.state import State
 @dataclass(frozen=True, slots=True)
 class Receipt:
     root: str
-    kind: Literal["memory", "turn", "draft", "task", "baseline", "file", "question", "read", "said"]
-    """`read` is a turn that a model has read, and `said` a turn in which it found a memory's rule."""
+    kind: Literal["memory", "turn", "draft", "task", "baseline", "file", "question", "read", "said", "link", "copy"]
+    """`read` is a turn that a model has read, and `said` a turn in which it found a memory's rule. `copy` is a memory
+    that was archived when its rule file was linked."""
     key: str
     """A hashed id, a key in the state, or a file's path."""
     revision: str = ""

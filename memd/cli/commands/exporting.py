@@ -69,8 +69,8 @@ def _in_force(scope: Scope) -> Iterator[MemoryView]:
     ).memories:
         offset += len(page)
         for memory in page:
-            # A rule that came from AGENTS.md is in it already.
-            own_rule = memory.origin == "rules AGENTS.md"
+            # A rule file's rules are written down already.
+            own_rule = memory.line or memory.origin == "rules AGENTS.md"
             private = scope == "project" and not memory.shared and has_shared_part
             if not (own_rule or private or memory.branch or (memory.expires and memory.expires <= now)):
                 yield memory

@@ -40,9 +40,12 @@ def import_(
     undo: Annotated[
         bool, typer.Option("--undo", help="Take back the last import, or the one whose id is given.")
     ] = False,
+    keep_copies: Annotated[
+        bool, typer.Option("--keep-copies", help="Keep the copies that an earlier release made of rule files.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Import from the dsh plugins, Claude Code, rule files, notes, transcripts or an export."""
+    """Link rule files, or import from the dsh plugins, Claude Code, notes, transcripts or an export."""
     if undo:
         params = transfer.UndoImportParams(id=str(path) if path else None)
         report(call(transfer.IMPORT_UNDO, params, timeout=None), as_json, _show_undone)
@@ -58,7 +61,7 @@ def import_(
     for source in sources:
         scope, projects = "global" if in_global else None, _folders(mapped)
         chosen = here(transfer.ImportParams, path=str(source), scope=scope, projects=projects)
-        chosen = chosen.model_copy(update={"with_model": reads or with_model})
+        chosen = chosen.model_copy(update={"with_model": reads or with_model, "replace_copies": not keep_copies})
         _import(chosen, asks=asks, yes=yes, dry_run=dry_run, as_json=as_json)
     if estimate and estimate.id and reads:
         past_reading.read(estimate.id, asks=asks, as_json=as_json)
@@ -93,6 +96,9 @@ def _import(chosen: transfer.ImportParams, *, asks: bool, yes: bool, dry_run: bo
             return
         if not typer.confirm(f"Import {chosen.path}?"):
             return
+        if copies := sum(line.count for line in preview.records if line.kind == "copies"):
+            question = f"Replace the {copies} unedited copies of its rules? They go to the archive."
+            chosen = chosen.model_copy(update={"replace_copies": typer.confirm(question, default=True)})
     report(_run(chosen), as_json, lambda shown: show(shown, "Imported", brief=not yes))
 
 
@@ -130,7 +136,9 @@ def _run(params: transfer.ImportParams) -> transfer.Report:
 
 def _show_report(result: transfer.Report, verb: str, *, brief: bool = False) -> None:
     def what(line: transfer.Line) -> str:
-        return f"{line.count} {line.what}" if line.kind in ("turn", "task") else line.what
+        if line.kind == "rules":
+            return f"{line.count}, read in place from {line.what}"
+        return f"{line.count} {line.what}" if line.kind in ("turn", "task", "copies") else line.what
 
     new = [] if brief else [line for line in result.records if line.outcome == "imported"]
     if new:

@@ -126,6 +126,8 @@ def _clearing(params: EditParams, keys: list[str]) -> EditParams:
 
 def _edit_in_editor(memory_id: str, scope: Scope | None) -> tuple[MemoryView, bool]:
     memory = call(GET, here(GetParams, id=memory_id, scope=scope))
+    if memory.line:
+        return call(EDIT, here(EditParams, id=memory.id, scope=memory.scope)), False  # Its refusal names the file.
     with edited(memory.text, retry=command_for("edit", memory, "--text", "-")) as text:
         if text == memory.text.rstrip():
             return memory, False

@@ -7,6 +7,7 @@ from pathlib import Path
 from memd.core import limits
 from memd.core.errors import FormatError
 from memd.core.memory import Memory
+from memd.store.foreign_files import read_text
 from memd.transfer.pure.records import ImportedMemory, Provenance, Record, Skipped
 
 # Unlike Path's methods, these do not raise inside a folder that may not be entered.
@@ -79,23 +80,3 @@ def record(provenance: Provenance, memory: Memory) -> Record:
     if len(memory.text) > limits.TEXT_CHARS:
         return Skipped(provenance, "one entry", f"It is longer than {limits.TEXT_CHARS:,} characters. Split it.")
     return ImportedMemory(provenance, memory)
-
-
-def read_text(file: Path, most_bytes: int = limits.FILE_BYTES) -> str:
-    try:
-        if file.stat().st_size > most_bytes:
-            raise FormatError(f"It is larger than {most_bytes:,} bytes.", "Split it into several files.")
-        # Opening a pipe would wait for ever.
-        if not file.is_file():
-            raise FormatError("It is not a regular file.")
-        text = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise FormatError(f"It cannot be read: {error.strerror}.", "Check its permissions.") from None
-    except UnicodeDecodeError:
-        raise FormatError("It is not UTF-8 text.", "Save it again with the encoding UTF-8.") from None
-    if "\0" in text:
-        raise FormatError(
-            "It holds a NUL byte, so it is not UTF-8 text but binary or UTF-16.",
-            "Save it again with the encoding UTF-8.",
-        )
-    return text

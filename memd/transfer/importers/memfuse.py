@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from memd.core.errors import FormatError
-from memd.transfer.importers.folders import read_text
+from memd.store.foreign_files import read_text
 from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of, skipped
 from memd.transfer.importers.plugin_places import GLOBAL_MEMFUSE
 from memd.transfer.pure import memfuse

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memd.core import limits
 from memd.core.errors import FormatError
+from memd.store.foreign_files import read_text
 from memd.transfer.importers import folders
 from memd.transfer.pure.records import Provenance, Record, Skipped
 
@@ -51,7 +52,7 @@ def records_of(
 ) -> list[Record]:
     """At least one, from `parse(provenance, *names, text)`."""
     try:
-        parsed = parse(provenance, *names, folders.read_text(Path(provenance.file), most_bytes))
+        parsed = parse(provenance, *names, read_text(Path(provenance.file), most_bytes))
         records = list(parsed) if isinstance(parsed, Iterable) else [parsed]
     except FormatError as error:
         return [skipped(provenance, str(error))]
@@ -64,9 +65,7 @@ def skipped(provenance: Provenance, reason: str) -> Skipped:
 
 def looks_like(file: Path, test: Callable[[str], bool]) -> bool:
     with suppress(FormatError):
-        return is_file(file) and test(
-            folders.read_text(file, LIST_BYTES if file.suffix == ".json" else limits.FILE_BYTES)
-        )
+        return is_file(file) and test(read_text(file, LIST_BYTES if file.suffix == ".json" else limits.FILE_BYTES))
     return False
 
 

@@ -31,9 +31,8 @@ def open_source(path: Path) -> tuple[list[str], Iterator[Record]]:
 
 
 def _rules_among_notes(folder: Path) -> Iterator[Record]:
-    from_rules = list(rules.read(folder))
-    taken = {record.provenance.file for record in from_rules}
-    yield from from_rules
+    taken = {*map(str, rules.files(folder))}
+    yield from rules.read(folder)
     yield from (record for record in notes.read(folder) if record.provenance.file not in taken)
 
 

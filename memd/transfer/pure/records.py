@@ -83,6 +83,13 @@ class ImportedTaskList:
 
 
 @dataclass(frozen=True, slots=True)
+class RuleFiles:
+    """A rule file, or a folder with some, to be linked."""
+
+    provenance: Provenance
+
+
+@dataclass(frozen=True, slots=True)
 class Skipped:
     provenance: Provenance
     what: str
@@ -90,7 +97,16 @@ class Skipped:
     reason: str
 
 
-Record = ImportedMemory | ImportedTurn | ImportedDraft | ImportedTask | ImportedBaseline | ImportedTaskList | Skipped
+Record = (
+    ImportedMemory
+    | ImportedTurn
+    | ImportedDraft
+    | ImportedTask
+    | ImportedBaseline
+    | ImportedTaskList
+    | RuleFiles
+    | Skipped
+)
 
 
 @dataclass(frozen=True, slots=True)
