@@ -61,6 +61,8 @@ class LinkedRule:
     places: tuple[Place, ...]
     """Several, if files repeat one another."""
     tracked: bool
+    said_alone: str
+    """Its words without its headings, as a user would say it again. Empty if they may not mean the same."""
 
     @property
     def globs(self) -> list[str]:

@@ -42,10 +42,16 @@ def nearest(root: Root, draft: Memory) -> list[Neighbour]:
 
     scored = [(memory_text.similarity({*own}, {*theirs}, weight), stored) for stored, theirs in others.items()]
     return [
-        Neighbour(stored, score, relate_memories(stored.memory, draft))
+        Neighbour(stored, score, _relation(root, stored.memory, draft))
         for score, stored in sorted(scored, key=lambda pair: -pair[0])[:_COMPARED]
         if score >= _LEAST_SIMILARITY
     ]
+
+
+def _relation(root: Root, held: Memory, draft: Memory) -> Relation:
+    rule = root.linked.get(held.id)
+    is_repeat = rule and rule.said_alone and not draft.branch and says_the_same_text(rule.said_alone, draft.text)
+    return "restates" if is_repeat else relate_memories(held, draft)
 
 
 def exact_duplicate(root: Root, draft: Memory) -> Stored | None:

@@ -13,6 +13,7 @@ from memd.core.errors import GitError, StorageError
 from memd.core.links import Applies, LinkedRule, Links, Place
 from memd.core.stored import LINKED, Stored
 from memd.sources import formats
+from memd.sources.pure.rule_file import stands_alone
 from memd.sources.pure.splitter import Rule
 from memd.sources.reading import Reading, RuleFile, has_rule_files, name_of, nested_owners
 from memd.store import git
@@ -103,7 +104,8 @@ def linked_rules(readings: Iterable[Reading]) -> dict[str, LinkedRule]:
         changed = datetime.fromtimestamp(file.content.modified - rule.line / 100_000, UTC)
         stored = Stored(memory, LINKED + name, _digest(f"{memory} {changed}", 8), False, changed)
         applies = min((file.scope.applies for file, _, _ in found), key=_WIDEST_FIRST.index)
-        rules[name] = LinkedRule(stored, applies, tuple(place for _, _, place in found), place.path in tracked)
+        alone = words if applies == "always" and stands_alone(rule) else ""
+        rules[name] = LinkedRule(stored, applies, tuple(place for _, _, place in found), place.path in tracked, alone)
     return rules
 
 

@@ -79,7 +79,7 @@ def test_what_is_personal_outlasts_edits_elsewhere(memd, repo):
     write(repo / "AGENTS.md", f"## Data\n- {RULE}\n")
     link(memd, repo)
     [rule] = rules(memd, repo).values()
-    memd.call("mend", id=rule["id"], cwd=repo, key="cues", text="rename a column")
+    memd.call("mend", id=rule["id"], cwd=repo, cues=["rename a column"])
     write(repo / "AGENTS.md", f"- {OTHER}\n\n## Database\n- {RULE}\n")
     [found] = memd.call("recall", query="rename a column", cwd=repo)["memories"]
     assert (found["id"], found["line"], found["text"]) == (rule["id"], 4, f"Database: {RULE}")
@@ -249,6 +249,12 @@ def test_a_rule_that_the_file_states_is_a_repeat(memd, repo, turn):
     turn("Remember that: never amend a commit that was pushed.")
     assert [each["outcome"] for each in memd.call("distill", cwd=repo, session="s")["learned"]] == ["reinforced"]
     assert len(rules(memd, repo)) == 1
+
+
+def test_the_opposite_of_what_a_heading_forbids_is_no_repeat(memd, repo):
+    write(repo / "AGENTS.md", "## Avoid\n- Mock the database in tests.\n")
+    link(memd, repo)
+    assert memd.call("write", text="Mock the database in tests.", cwd=repo)["outcome"] == "created"
 
 
 def test_unedited_copies_of_an_earlier_import_are_replaced_on_request(memd, repo):

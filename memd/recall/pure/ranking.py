@@ -25,6 +25,7 @@ _EARLIER_PROMPT = 0.8
 _LEAST_FIT = 0.3
 _COVERAGE_SLOPE = 0.7
 _USUAL_COVERAGE = 0.35
+_TELLING_STORE = 20
 
 _PRIORITY: dict[Priority, float] = {"P0": 1.1, "P1": 1.0, "P2": 0.92}
 _STALE = 0.8
@@ -85,9 +86,10 @@ def boosts(
     }
 
 
-def cue_match(coverage: float) -> float:
+def cue_match(coverage: float, memories: int) -> float:
     """A prompt that says most of one cue is about it. One that has a word of each of several may be about none."""
-    return math.exp(_COVERAGE_SLOPE * (coverage - _USUAL_COVERAGE))
+    # A few memories cannot tell which words of a cue are common, so there its coverage says less.
+    return math.exp(_COVERAGE_SLOPE * min(1, memories / _TELLING_STORE) ** 2 * (coverage - _USUAL_COVERAGE))
 
 
 def revives(score: Score, min_score: float) -> bool:

@@ -16,6 +16,11 @@ from memd.text.memory_text import masked
 
 _OWN_MARKER = re.compile(r"^[ \t]*+<!-- *+memd:(begin|end) *+-->[ \t]*+$", re.MULTILINE)
 _TITLE = re.compile(r"^# (.+)", re.MULTILINE)
+_NEGATIVE = re.compile(
+    r"\b(?:no|not|never|avoid\w*|anti\w*|bad|wrong|forbid\w*|prohibit\w*|ban\w*|deprecated|legacy|mistakes?|pitfalls?)\b"
+    r"|\bdon['’]?ts?\b|[❌🚫⛔✗✘禁不勿别免错反旧]",
+    re.IGNORECASE,
+)
 _GLOB_KEYS = ("globs", "paths", "applyto", "filematchpattern")
 # Windsurf's `trigger` and Kiro's `inclusion`.
 _MODE_KEYS = ("trigger", "inclusion")
@@ -69,6 +74,11 @@ def parse(content: str, *, opt_in: bool = False) -> RuleText:
     return RuleText(
         rules, _scope(keys, opt_in, bool(description)), [*includes(body)], plain(titles[0]) if len(titles) == 1 else ""
     )
+
+
+def stands_alone(rule: Rule) -> bool:
+    """False under a heading that may turn its words round, such as "Avoid"."""
+    return not _NEGATIVE.search(rule.memory.text.removesuffix(rule.words))
 
 
 def front_keys(content: str, known: tuple[str, ...]) -> tuple[dict[str, Entry], str]:
