@@ -3,6 +3,7 @@
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 
 import { Daemon, Refused, Unanswered } from "./daemon.js";
@@ -116,6 +117,10 @@ export function apply(ctx, config) {
   });
 }
 
+function dshHome() {
+  return resolve((process.env.DSH_HOME?.trim() || "~/.dsh").replace(/^~(?=\/|$)/, homedir));
+}
+
 /** The folder, as the log's own name changes with dsh's version. A store that keeps no files has none. */
 function logFolder(ctx, header) {
   const path = ctx.get("sessionPersistence")?.locate?.(header)?.path;
@@ -163,7 +168,7 @@ class Conversation {
       this.#unanswered.delete(event);
       return this.#sent;
     }
-    const params = { ...this.speaker, ...event };
+    const params = { ...this.speaker, host_home: dshHome(), ...event };
     this.#backlog += 1;
     this.#sent = this.#sent
       .then(() => this.#daemon.call("event", params))

@@ -13,6 +13,7 @@ from memd.core.turns import HostTurn
 from memd.hosts.asking.claude_code import ClaudeCodeAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.lines import tail
+from memd.hosts.loading.claude_code import ClaudeCodeLoading
 from memd.hosts.pure.hook_json import EXIT_CODE, TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import TEXT_CHARS, Clip, TurnDraft, TurnReader
@@ -32,6 +33,8 @@ _MOST_PARENTS = 20
 
 
 class _Hooks(JsonHooks):
+    transcript_in_home = r"projects/[^/]+/[^/]+(?:/subagents/.+)?\.jsonl"
+
     def command_outcome(self, payload: Payload) -> Event:
         response = payload.get("tool_response")
         # These are reported as a success is, though the command has not come to its end.
@@ -194,6 +197,7 @@ HOST: Host = Host(
         "~/.claude/CLAUDE.md",
         "~/.claude/rules/**/*.md",
     ),
+    rule_loading=ClaudeCodeLoading(),
     skill_folders=(".claude/skills",),
     transcripts=Transcripts(
         _Reader,

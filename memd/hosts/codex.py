@@ -11,6 +11,7 @@ from memd.core.turns import HostTurn, Step
 from memd.hosts.asking.codex import CodexAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.lines import lines_of, tail
+from memd.hosts.loading.codex import CodexLoading
 from memd.hosts.pure.hook_json import TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import STEP_CHARS, Clip, TurnDraft, TurnReader
@@ -27,6 +28,7 @@ _TRUST_STEP = "Start Codex, enter /hooks, and trust the hooks that run memd/clie
 
 class _Hooks(JsonHooks):
     tools = TOOLS | {"apply_patch": "edit"}
+    transcript_in_home = r"sessions/\d{4}/\d\d/\d\d/[^/]+"
 
     def events(self, event: Event, payload: Payload) -> list[Event]:
         if event["type"] == "session_start" and payload.get("source") in ("resume", "fork"):
@@ -135,6 +137,7 @@ HOST: Host = Host(
     default_home="~/.codex",
     home_variable="CODEX_HOME",
     rule_files=("AGENTS.md", "AGENTS.override.md", "~/.codex/AGENTS.md", "~/.codex/AGENTS.override.md"),
+    rule_loading=CodexLoading(),
     skill_folders=(".agents/skills",),
     transcripts=Transcripts(
         _Reader,

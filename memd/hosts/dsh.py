@@ -7,6 +7,7 @@ from typing import Any
 
 from memd.core.turns import HostTurn
 from memd.hosts.host import Host, Transcripts
+from memd.hosts.loading.dsh import DshLoading
 from memd.hosts.pure.transcripts import Clip, TurnDraft, TurnReader
 from memd.hosts.pure.values import UUID, blocks_of, text_at, words_of
 from memd.hosts.setup.installation import Installation
@@ -91,6 +92,7 @@ HOST: Host = Host(
     default_home="~/.dsh",
     home_variable="DSH_HOME",
     rule_files=("AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md", "~/.dsh/AGENTS.md"),
+    rule_loading=DshLoading(),
     skill_folders=(".agents/skills", ".dsh/skills"),
     transcripts=Transcripts(
         _Reader,

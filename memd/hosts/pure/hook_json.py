@@ -22,6 +22,7 @@ _TYPES = {
     "PostCompact": "compact",
     "SessionEnd": "session_end",
 }
+_PATH_CHARS = 4096
 _TAKES_CONTEXT = {"session_start", "prompt", "tool_start", "tool"}
 
 
@@ -30,6 +31,8 @@ class JsonHooks(HookDialect):
     shows_messages = True
     types = _TYPES
     tools = TOOLS
+    transcript_in_home: str | None = None
+    """A pattern for a transcript's path from the host's own folder, which tells where that is."""
 
     def read(self, payload: Payload) -> HookInput:
         name, tool = text_at(payload, "hook_event_name"), text_at(payload, "tool_name")
@@ -40,6 +43,9 @@ class JsonHooks(HookDialect):
             "session": payload.get("session_id"),
             "cwd": payload.get("cwd") or None,
             "subagent": payload.get("agent_id") or None,
+            # A top-level agent can have a type too, but loads the same files under any.
+            "agent_type": text_at(payload, "agent_type")[:255] or None if payload.get("agent_id") else None,
+            "host_home": self._home(text_at(payload, "transcript_path")),
         }
         is_call = event["type"] == "tool_start"
         parent = self.parent(payload) if name == "SessionStart" and payload.get("source") == "fork" else None
@@ -81,6 +87,12 @@ class JsonHooks(HookDialect):
         """Of a shell command that was not reported as failed."""
         response = payload.get("tool_response")
         return {"exit_code": 0, "output": text_at(response, "stdout") + text_at(response, "stderr")}
+
+    def _home(self, transcript: str) -> str | None:
+        if not self.transcript_in_home or len(transcript) > _PATH_CHARS:
+            return None
+        found = re.fullmatch(rf"(/[^\0]+)/{self.transcript_in_home}", transcript)
+        return found[1] if found else None
 
     def _tool(self, payload: Payload, *, has_run: bool) -> Event:
         tool, given = self.tools.get(text_at(payload, "tool_name"), "other"), payload.get("tool_input")

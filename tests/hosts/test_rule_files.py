@@ -1,0 +1,65 @@
+"""What memd holds a host to have loaded, against what the host sends to its model."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.hosts.claude_code import ClaudeCode
+from tests.hosts.dialects import ToolCall
+from tests.hosts.model import Read, Subagent
+from tests.hosts.rule_layouts import LAYOUTS, Layout, additions, markers
+from tests.hosts.story import RUNNERS
+
+TASK = "Look into the parser."
+
+
+class TypedClaudeCode(ClaudeCode):
+    agent_type = None
+
+    def tool_call(self, step):
+        call = super().tool_call(step)
+        is_typed = isinstance(step, Subagent)
+        return ToolCall(call.name, call.arguments | {"subagent_type": self.agent_type}) if is_typed else call
+
+
+def sent(requests):
+    return additions(markers(request.text) for request in requests)
+
+
+@pytest.mark.parametrize(
+    ("runner", "name"),
+    [(runner, name) for name, layout in LAYOUTS.items() for runner in RUNNERS if RUNNERS[runner].name == layout.host],
+)
+def test_memd_claims_just_what_the_host_sends(runner, name, set_up):
+    layout, host = LAYOUTS[name], set_up(RUNNERS[runner])
+    start = layout.make(host.home)
+
+    turn = host.run("Look around.", start.cwd, *(Read(str(start.cwd / path)) for path in layout.reads))
+
+    assert sent(turn.requests) == layout.claimed(start) == layout.expected()
+
+
+@pytest.mark.parametrize(
+    ("agent_type", "at_start"), [("general-purpose", True), ("own", True), ("Explore", False), ("Plan", False)]
+)
+def test_a_claude_subagent_has_what_its_type_gives(agent_type, at_start, set_up):
+    own = {".claude/agents/mine.md": "---\nname: own\ndescription: Mine\n---\nWork."}
+    layout, host = Layout("claude-code", "CLAUDE.md", "", own, {"api/x.py": "api/CLAUDE.md"}), set_up(TypedClaudeCode)
+    start, host.agent_type = layout.make(host.home), agent_type
+
+    turn = host.run("Delegate this.", start.cwd, Subagent(TASK, (Read("api/x.py"),)))
+
+    given = [names - set(own) for names in sent(turn.subagents[TASK])]
+    assert given == layout.claimed(replace(start, agent_type=agent_type))
+    assert given == [{"CLAUDE.md"} if at_start else set(), {"api/CLAUDE.md"}]
+
+
+@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1"])
+def test_other_hosts_subagents_have_their_parents_files(runner, set_up):
+    host = set_up(RUNNERS[runner])
+    layout = Layout(host.name, "AGENTS.md")
+    start = layout.make(host.home)
+
+    turn = host.run("Delegate this.", start.cwd, Subagent(TASK))
+
+    assert sent(turn.subagents[TASK]) == layout.claimed(replace(start, agent_type="")) == layout.expected()
