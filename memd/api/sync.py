@@ -51,15 +51,19 @@ SYNC = Method(
 
 
 class Finding(Result):
-    kind: Literal["broken", "secret", "duplicate", "contradiction", "stale", "ignored"]
+    kind: Literal["broken", "secret", "duplicate", "contradiction", "stale", "ignored", "cut_off"]
     severity: Literal["error", "warning"]
     file: str
+    """Relative to `root`."""
+    line: int | None = None
+    """In a rule file."""
     message: str
     cure: str
 
 
 class Checked(Result):
     root: str
+    """The project's top, if it has no root."""
     files: int
     findings: list[Finding]
     notes: list[str]

@@ -83,3 +83,5 @@ class FileProblem:
     """That of an include which was not followed. None if the whole file was not read."""
     is_fault: bool = False
     """Rules are missing that should be there."""
+    missing: Path | None = None
+    """The file that an include or a link names, if it is not there."""

@@ -18,6 +18,7 @@ from memd.store.foreign_files import decoded, read_bytes
 
 # An include of anything else, such as package.json, shows the agent data and not rules.
 _PROSE = (".md", ".markdown", ".mdc", ".txt")
+_MISSING = "names no file."
 _AFTER_A_NAME = ".,;:!?)*_。，；：）"
 
 
@@ -88,7 +89,9 @@ class Reading:
     def _take(self, path: Path, base: Path, inherited: Scope | None, chain: tuple[Path, ...]) -> None:
         real = _real(path)
         if refusal := self._refusal(path, base):
-            return self._report(FileProblem(path, f"It is a link that {refusal}"))
+            return self._report(
+                FileProblem(path, f"It is a link that {refusal}", missing=real if refusal == _MISSING else None)
+            )
         try:
             content = self._content(path, real)
         except FormatError as error:
@@ -103,7 +106,8 @@ class Reading:
         for line, written in content.text.includes:
             if target := self._target(real, base, written):
                 if refusal := self._include_refusal(target, base, (*chain, real)):
-                    self._report(FileProblem(path, f"@{written} was not read: it {refusal}", line))
+                    missing = target if refusal == _MISSING else None
+                    self._report(FileProblem(path, f"@{written} was not read: it {refusal}", line, missing=missing))
                 elif not self.links.excludes(self.name_of(target)):
                     self._take(target, base, scope, (*chain, real))
         return None
@@ -138,7 +142,7 @@ class Reading:
         if self.top and (not real.is_relative_to(_real(base)) or ".git" in real.relative_to(_real(base)).parts):
             return f"leads out of the project. If it is yours, link it by name: memd import {real}"
         self._stamps[path] = _stamp(path)
-        return None if self._stamps[path] else "names no file."
+        return None if self._stamps[path] else _MISSING
 
     def _include_refusal(self, target: Path, base: Path, chain: tuple[Path, ...]) -> str | None:
         if _real(target) in chain:

@@ -16,6 +16,9 @@ from memd.stale.pure.definitions import CODE, MANIFESTS, WORD, defined_scripts, 
 from memd.stale.pure.history import Commit, Listing, Move, Reference
 
 _MANIFEST_BYTES = 2_000_000
+_VERSIONS = 100
+_CHANGES_OF_A_SCRIPT = 3
+_NOUNS = {"script": "script", "target": "make target", "recipe": "just recipe", "symbol": "symbol"}
 
 
 class CodeView:
@@ -29,6 +32,7 @@ class CodeView:
         self._departed: dict[str, set[str]] = defaultdict(set)
         """By last segment, the files that left and their folders."""
         self._departed_from: dict[str, set[str]] = defaultdict(set)
+        self._versions: dict[str, dict[int, str]] = {}
         self._symbols: dict[str, str | None] = {}
         self._scripts: dict[str, dict[str, str]] = {}
 
@@ -69,6 +73,34 @@ class CodeView:
                 return path
         return ""
 
+    def before_leaving(self, name: str, position: int) -> list[int]:
+        """The last position, from this one on, at which an absent name stood for a file or folder."""
+        self.read_moves(position)
+        paths = _ending_in(name, self._departed)
+        files = [file for path in paths for file in (path, *self._departed_from.get(path, ()))]
+        return sorted(at - 1 for file in files for at, move in self._later(file, position) if move.old == file)[-1:]
+
+    def before_last_change(self, script: Reference) -> list[int]:
+        """The positions at which it may last have been defined."""
+        found = git_history.changes_of_word(self._checkout, script.name, MANIFESTS[script.kind], _CHANGES_OF_A_SCRIPT)
+        return [at - 1 for commit in found if (at := self._positions.get(commit))]
+
+    def versions(self, file: str) -> dict[int, str]:
+        """Its latest texts, by position."""
+        if file not in self._versions:
+            found = self._versions[file] = {}
+            with suppress(GitError):  # A partial clone lacks old contents.
+                for commit in git_history.changes(self._checkout, file, _VERSIONS) if self.commits else ():
+                    if commit in self._positions:
+                        found[self._positions[commit]] = git_history.read(self._checkout, commit, file)
+        return self._versions[file]
+
+    def label(self, reference: Reference, origin: str, position: int) -> str:
+        if reference.kind != "path":
+            return f'{_NOUNS[reference.kind]} "{reference.name}" is gone'
+        new = self._successor(origin, position)
+        return f"{reference.name} is now {new}" if new else f"{reference.name} is gone"
+
     def definitions_at(self, references: Set[Reference], position: int) -> dict[Reference, str]:
         """The files that defined these scripts and symbols then."""
         checkout, commit = self._checkout, self.commits[position].id
@@ -89,7 +121,7 @@ class CodeView:
         asked = [form for path in sorted(paths - there) for form in (path, f"{path}/")]
         return there | {path.rstrip("/") for path in git_history.ignored(self._checkout, asked)}
 
-    def successor(self, path: str, position: int) -> str:
+    def _successor(self, path: str, position: int) -> str:
         """Where a file or folder went, if git knows."""
         self.read_moves(position)
         if not (files := self._departed_from.get(path)):

@@ -69,6 +69,18 @@ def last_changes(checkout: Path, folder: Path) -> dict[str, Commit]:
     return found
 
 
+def changes(checkout: Path, path: str, most: int) -> list[str]:
+    """The latest commits that wrote this file."""
+    options = ("--format=%H", "--no-patch", "--diff-filter=AM", f"--max-count={most}")
+    return _fields(checkout, *_LOG, *options, "HEAD", "--", f":(literal){path}")
+
+
+def changes_of_word(checkout: Path, word: str, globs: Sequence[str], most: int) -> list[str]:
+    """The latest commits that put this word into such files, or took it out."""
+    options = ("--format=%H", "--no-patch", "--no-textconv", f"-S{word}", f"--max-count={most}")
+    return _fields(checkout, *_LOG, *options, "HEAD", "--", *(f":(glob)**/{glob}" for glob in globs))
+
+
 def search(checkout: Path, words: Sequence[str], globs: Sequence[str], commit: str = "") -> Iterator[tuple[str, str]]:
     """Each file and line with one of these words, in a commit or else the working tree. `!` excludes a glob."""
     paths = [f":(exclude,glob)**/{glob[1:]}" if glob[0] == "!" else f":(glob)**/{glob}" for glob in globs]

@@ -24,6 +24,8 @@ class Mentions:
     """Without an id if only the time is known."""
     branch: str
     named: list[Mention]
+    rule_file: str = ""
+    """For a linked rule, its file in the checkout. That file's history stands in for `saved`."""
 
 
 def mentions_of(state: State, root_id: str) -> Records[Mentions]:

@@ -12,11 +12,12 @@ from memd.core.locks import Lock, Rank
 from memd.core.sentences import shorten
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
-from memd.stale import git_history
+from memd.stale import git_history, rule_history
 from memd.stale.code_view import CodeView
 from memd.stale.mentions import Mention, Mentions, mentions_of
-from memd.stale.pure.history import Commit, Reference
+from memd.stale.pure.history import Commit
 from memd.stale.pure.references import references
+from memd.stale.pure.rule_references import rule_references
 from memd.store import git
 from memd.store.root import Root
 from memd.store.store import Store
@@ -26,7 +27,6 @@ _COMMITS_SEARCHED = 10
 _LABEL_CHARS = 200
 _POLL = timedelta(minutes=2)
 _JUST_SAVED_SECONDS = 300
-_NOUNS = {"script": "script", "target": "make target", "symbol": "symbol"}
 
 
 @dataclass(slots=True)
@@ -147,12 +147,17 @@ class _Batch:
         new: dict[str, Mentions] = {}
         nameless = []
         for memory_id, stored in live.items():
-            named = [] if barren else references(stored.memory, str(self._watch.checkout))
+            rule_file = self._rule_file(stored)
+            read = rule_references if stored.is_linked else references
+            is_elsewhere = stored.is_linked and not rule_file
+            named = [] if barren or is_elsewhere else read(stored.memory, str(self._watch.checkout))
             if not named:
                 nameless.append(memory_id)
             elif memory_id not in known or known[memory_id].digest != _digest(stored):
                 saved = self._saved(stored, edited=memory_id in known)
-                new[memory_id] = Mentions(_digest(stored), saved, stored.memory.branch, list(map(Mention, named)))
+                new[memory_id] = Mentions(
+                    _digest(stored), saved, stored.memory.branch, list(map(Mention, named)), rule_file
+                )
         present = self._view.present({each.reference for mentions in new.values() for each in mentions.named})
         for memory_id, mentions in new.items():
             just_saved = abs(self._now.timestamp() - mentions.saved.time) <= _JUST_SAVED_SECONDS
@@ -160,11 +165,18 @@ class _Batch:
                 place = present.get(mention.reference)
                 if place and (just_saved or self._view.written_by(place, mentions.saved.time)):
                     mention.origin = place
-                elif place is None and memory_id in known:
+                elif place is None and memory_id in known and not mentions.rule_file:
                     mention.origin = ""
         self._mentions.remove(*known.keys() & nameless)
         self._report(dict.fromkeys(self._root.journal.marked("stale").intersection(nameless), ""))
         self._judge(new)
+
+    def _rule_file(self, stored: Stored) -> str:
+        """Empty unless it is a linked rule of the main checkout. Another worktree has other code."""
+        rule, checkout = self._root.linked.get(stored.memory.id), self._watch.checkout
+        places = [place for place in rule.places if place.checkout == checkout] if rule else []
+        inside = (place.real.relative_to(checkout) for place in places if place.real.is_relative_to(checkout))
+        return next(map(Path.as_posix, inside), "")
 
     def _saved(self, stored: Stored, *, edited: bool) -> Commit:
         if edited:  # By hand, an edit may leave the dates as they were.
@@ -180,24 +192,36 @@ class _Batch:
         bound = any(mentions.branch for mentions in memories.values())
         branch = git.branch(self._watch.checkout) if bound else ""
         possible = [
-            (mention, mentions.saved)
+            (mention, mentions)
             for mentions in memories.values()
             for mention in mentions.named
             if mention.origin != "" and mentions.branch in ("", branch)
         ]
         present = view.present({mention.reference for mention, _ in possible})
-        absent = [(mention, view.position(saved)) for mention, saved in possible if mention.reference not in present]
+        missing = [(mention, whose) for mention, whose in possible if mention.reference not in present]
+        self._trace_rules([(mention, whose.rule_file) for mention, whose in missing if mention.origin is None])
+        absent = [
+            (mention, rule_history.horizon(view, whose.rule_file) if whose.rule_file else view.position(whose.saved))
+            for mention, whose in missing
+        ]
         self._trace([(mention, position) for mention, position in absent if mention.origin is None])
         excused = view.excused({mention.origin for mention, _ in absent if mention.origin and _is_path(mention)})
         for mention, position in absent:
             if mention.origin and not (_is_path(mention) and mention.origin in excused):
-                mention.label = self._label(mention.reference, mention.origin, position)
+                mention.label = view.label(mention.reference, mention.origin, position)
         labels = {memory_id: _joined(mentions) for memory_id, mentions in memories.items()}
         with self._root.state.transaction(durable=False):
             for memory_id, mentions in memories.items():
                 unlabelled = [replace(mention, label="") for mention in mentions.named]
                 self._mentions.put(memory_id, replace(mentions, named=unlabelled))
         self._report(labels)
+
+    def _trace_rules(self, absent: list[tuple[Mention, str]]) -> None:
+        for file in {file for _, file in absent if file}:
+            mentions = [mention for mention, named_in in absent if named_in == file]
+            found = rule_history.origins(self._view, file, {mention.reference for mention in mentions})
+            for mention in mentions:
+                mention.origin = found.get(mention.reference, "")
 
     def _trace(self, absent: list[tuple[Mention, int]]) -> None:
         """Settle from history whether each existed when its memory was saved."""
@@ -219,12 +243,6 @@ class _Batch:
                 break
             for mention in mentions:
                 mention.origin = found.get(mention.reference, "")
-
-    def _label(self, reference: Reference, origin: str, position: int) -> str:
-        if reference.kind != "path":
-            return f'{_NOUNS[reference.kind]} "{reference.name}" is gone'
-        new = self._view.successor(origin, position)
-        return f"{reference.name} is now {new}" if new else f"{reference.name} is gone"
 
     def _report(self, labels: Mapping[str, str]) -> None:
         root = self._root

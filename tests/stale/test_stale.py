@@ -145,3 +145,16 @@ def test_what_memories_name_is_read_again_after_the_state_is_lost(shop, memd, re
 def test_a_symbol_is_found_though_another_is_its_start(shop):
     shop.remember("Call `format()` or `format_price()`.")
     assert shop.labels() == {}
+
+
+def test_a_linked_rule_stays_stale_when_its_file_is_edited(shop, repo):
+    rules = "- Show money with `format_price`.\n- The cart is in src/cart/items.py.\n"
+    shop.commit(2021, {"AGENTS.md": rules})
+    git(repo, "mv", "src/cart/items.py", "src/cart/lines.py")
+    shop.commit(2022, {"src/prices.py": ""})
+    shop.commit(2023, {"AGENTS.md": f"{rules}- Be brief.\n"})
+    shop.memd.call("import", path=str(repo), cwd=repo)
+    expected = {'symbol "format_price" is gone', "src/cart/items.py is now src/cart/lines.py"}
+    assert set(shop.labels().values()) == expected
+    (repo / "AGENTS.md").write_text(f"## Shop floor\n{rules.replace('items', 'lines')}")
+    assert list(shop.labels().values()) == ['symbol "format_price" is gone']

@@ -1,5 +1,6 @@
-"""The command that lints a root. It needs no daemon."""
+"""The command that lints a root and rule files. It needs no daemon."""
 
+import os
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -21,7 +22,7 @@ def check(
     path: Annotated[Path, typer.Argument(help="A project's folder, or a root.")] = Path(),
     as_json: options.AsJson = False,
 ) -> None:
-    """Look for broken files, secrets, duplicates, contradictions and stale references. Exits with 1 on an error."""
+    """Look in memories and rule files for what is broken, contradictory, stale or cut off. Exits with 1 on an error."""
     from memd.store.store import Store
     from memd.sync.check import check as check_root
 
@@ -37,7 +38,8 @@ def check(
 def _show(checked: Checked) -> None:
     for finding in checked.findings:
         style = "red" if finding.severity == "error" else "yellow"
-        say(f"{Path(checked.root, finding.file)}: {finding.severity}: {finding.kind}: {finding.message}", style)
+        place = os.path.normpath(Path(checked.root, finding.file)) + (f":{finding.line}" if finding.line else "")
+        say(f"{place}: {finding.severity}: {finding.kind}: {finding.message}", style)
         say(f"  {finding.cure}")
     for line in checked.notes:
         note(line)

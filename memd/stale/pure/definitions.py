@@ -3,7 +3,11 @@
 import json
 import re
 
-MANIFESTS = {"script": ("package.json",), "target": ("Makefile", "makefile", "GNUmakefile", "Makefile.*", "*.mk")}
+MANIFESTS = {
+    "script": ("package.json",),
+    "target": ("Makefile", "makefile", "GNUmakefile", "Makefile.*", "*.mk"),
+    "recipe": ("justfile", "Justfile", ".justfile", "*.just"),
+}
 CODE = tuple(f"!*.{ending}" for ending in ("md", "mdx", "rst", "txt", "adoc", "lock", "map", "min.js", "jsonl"))
 """A changelog goes on naming what the code has lost."""
 WORD = re.compile(r"\w+", re.ASCII)
@@ -18,6 +22,7 @@ _DEFINITION = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _RULE = re.compile(r"^([^\s#:=][^#:=\n]*)::?(?![:=])", re.MULTILINE)
+_RECIPE = re.compile(r"^(?:(?:alias|mod\??) ([\w-]++)|@?([\w-]++)(?: [^:\n]*+)?:(?!=))", re.MULTILINE)
 _ASSIGNED = re.compile(r"^\w+ *[:+?]*=(.*)", re.MULTILINE)
 _LINE_CHARS = 300
 
@@ -30,6 +35,8 @@ def defined_symbol(line: str) -> str:
 def defined_scripts(kind: str, text: str) -> set[str]:
     if kind == "target":
         return {name for names in _RULE.findall(text.replace("\\\n", " ")) for name in names.split()}
+    if kind == "recipe":
+        return {alias or name for alias, name in _RECIPE.findall(text)}
     return _keys(text, "scripts") or set()
 
 
@@ -40,6 +47,8 @@ def runnable(kind: str, text: str) -> set[str]:
         if any("$" in rule for rule in rules):
             rules |= {name for names in _ASSIGNED.findall(text.replace("\\\n", " ")) for name in names.split()}
         return {rule.replace("%", "*") for rule in rules}
+    if kind == "recipe":
+        return defined_scripts(kind, text)
     found = _keys(text, "scripts", "dependencies", "devDependencies")
     return {"*"} if found is None else found
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 class Reference(NamedTuple):
     """Something in the code that a memory names."""
 
-    kind: Literal["path", "script", "target", "symbol"]
+    kind: Literal["path", "script", "target", "recipe", "symbol"]
     name: str
 
 

@@ -13,7 +13,7 @@ from memd.text.shell import simple_commands
 _TEXT_CHARS = 8000
 _NAME_CHARS = 200
 _MOST = 40
-_MAY_NAME = re.compile(r"[`/\\_(]|\.\w|[a-z0-9][A-Z]|[A-Z][a-z]+file|npm|yarn|bun|make")
+_MAY_NAME = re.compile(r"[`/\\_(]|\.\w|[a-z0-9][A-Z]|[A-Z][a-z]+file|npm|yarn|bun|make|just")
 _URL = re.compile(r"(?<![\w+.-])(?:[a-z][\w+.-]*://|www\.|[\w.-]+@[\w.-]+)[!-_a-~]*", re.ASCII)
 _SPAN = re.compile(r"`([^`\n]+)`")
 _TOKEN = re.compile(r"[\w.~$@%{}<>*/\\\[\]+-]+(?:\(\))?", re.ASCII)
@@ -22,9 +22,11 @@ _COMPOUND = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z0-9][A-Z]|^_[A-Za-z]")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
 # "make" is also a verb, so in prose it needs a word before it that announces a command.
 _PROSE_COMMAND = re.compile(
-    r"(?:\b(?:npm|pnpm|yarn|bun)|(?:\b(?:[Rr]un|[Uu]se|with|via) |[^\0-\x7f] ?|^\$ |^)\bmake)(?: [\w:=./@-]+){1,6}",
+    r"(?:\b(?:npm|pnpm|yarn|bun)|(?:\b(?:[Rr]un|[Uu]se|with|via) |[^\0-\x7f] ?|^\$ |^ *)\bmake|^ *(?:\$ )?just)"
+    r"(?: [\w:=./@-]+){1,6}",
     re.ASCII | re.MULTILINE,
 )
+_BEFORE_PROGRAM = re.compile(r"^.*?(?=p?npm|yarn|bun|make|just)")
 _SCRIPT = re.compile(r"\w[\w:.-]*", re.ASCII)
 _BUILT_IN = re.compile(r"add|audit|ci|exec|i|info|init|install|link|list|pack|publish|remove|update|upgrade|version")
 _TAKES_VALUE = frozenset({"-C", "-f", "-F", "--filter", "--prefix", "--cwd", "--dir", "--workspace", "workspace"})
@@ -111,7 +113,7 @@ def _named(sentence: str) -> list[Reference]:
             found += _in_words(span, quoted=" " not in span)
     prose = _SPAN.sub(" ` ", sentence)
     for command in _PROSE_COMMAND.findall(prose):
-        words = command[command.find("make") :] if re.match(r"(?!npm|pnpm|yarn|bun)", command) else command
+        words = _BEFORE_PROGRAM.sub("", command, count=1)
         found += _scripts(words.rstrip(".:").split(), first_only=True)
     return [*found, *_in_words(prose, quoted=False)]
 
@@ -171,6 +173,8 @@ def _scripts(words: list[str], *, first_only: bool) -> Iterator[Reference]:
         return
     if program == "make":
         yield from (Reference("target", name) for name in operands[: 1 if first_only else None])
+    elif program == "just":
+        yield Reference("recipe", operands[0])
     elif program in ("npm", "pnpm", "yarn", "bun"):
         if operands[0] in ("run", "run-script"):
             yield from (Reference("script", name) for name in operands[1:2])
