@@ -78,6 +78,11 @@ def rule_files_of(owner: Path, listing: Listing = names_in) -> list[Path]:
     return [file for file in found if not any(part in str(file) for part in _NOT_RULES)]
 
 
+def is_page(file: Path, subfolder: Path) -> bool:
+    """Below the top, `agents.md` or `gemini.md` in small letters is a page of the docs about those."""
+    return file.parent == subfolder and file.suffix == ".md" and file.name.islower()
+
+
 def owner_of(path: Path) -> Path | None:
     """The folder that a rule file, or a tool's folder of them, governs. None for any other path."""
     homes = host_homes()

@@ -77,7 +77,8 @@ class Reading:
             nested = (folder for each in self.links.nested if (folder := base / each).is_relative_to(path))
             for folder in [owner] if owner else [path, *nested]:
                 for file in formats.rule_files_of(folder, self._list):
-                    if file.is_relative_to(path) and self.links.holds(self.name_of(file)):
+                    is_page = folder not in (owner, path) and formats.is_page(file, folder)
+                    if not is_page and file.is_relative_to(path) and self.links.holds(self.name_of(file)):
                         yield file, base
 
     def _list(self, folder: Path) -> list[str]:
@@ -183,7 +184,8 @@ def nested_owners(folder: Path) -> list[Path]:
 
 def has_rule_files(folder: Path) -> bool:
     names = formats.names_in(folder)
-    return bool(formats.rule_files_of(folder, lambda each: names if each == folder else formats.names_in(each)))
+    files = formats.rule_files_of(folder, lambda each: names if each == folder else formats.names_in(each))
+    return not all(formats.is_page(file, folder) for file in files)
 
 
 def _real(path: Path) -> Path:

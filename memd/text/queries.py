@@ -18,7 +18,7 @@ _ERROR = deferred_pattern(
     r"|timed? ?out|错误|失败|异常|无法",
     re.IGNORECASE,
 )
-_COLOUR = deferred_pattern(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+COLOUR = deferred_pattern(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 
 
 def prompt_parts(prompt: str) -> list[str]:
@@ -40,7 +40,7 @@ def failure_query(output: str) -> str:
     if len(output) > 2 * _QUERY_CHARS:
         output = f"{output[:_QUERY_CHARS]}\n{output[-_QUERY_CHARS:]}"
     lines = list(
-        dict.fromkeys(line.strip()[:_LINE_CHARS] for line in _COLOUR.sub("", output).splitlines() if line.strip())
+        dict.fromkeys(line.strip()[:_LINE_CHARS] for line in COLOUR.sub("", output).splitlines() if line.strip())
     )
     if len(lines) > _ERROR_LINES:
         lines = [line for line in lines if _ERROR.search(line)] or lines[-_ERROR_LINES:]

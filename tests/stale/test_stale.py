@@ -157,4 +157,6 @@ def test_a_linked_rule_stays_stale_when_its_file_is_edited(shop, repo):
     expected = {'symbol "format_price" is gone', "src/cart/items.py is now src/cart/lines.py"}
     assert set(shop.labels().values()) == expected
     (repo / "AGENTS.md").write_text(f"## Shop floor\n{rules.replace('items', 'lines')}")
-    assert list(shop.labels().values()) == ['symbol "format_price" is gone']
+    shop.labels()
+    listed = shop.memd.call("list", cwd=repo)["memories"]
+    assert [(each["line"], each["stale"]) for each in listed] == [(2, 'symbol "format_price" is gone'), (3, None)]
