@@ -10,7 +10,7 @@ from memd.recall.focus import fits
 from memd.recall.injection import RecallContext, key_of
 from memd.recall.prompts import GatedHits, with_conflicts
 from memd.recall.pure import ranking
-from memd.recall.retrieval import Hit, Query, current_version, ranked
+from memd.recall.retrieval import Hit, Query, current_version, ranked, size_of
 from memd.store.views import state_of
 from memd.text.memory_text import is_constraint
 from memd.text.queries import failure_query
@@ -99,5 +99,5 @@ def _describing(context: RecallContext, output: str) -> list[Hit]:
     found = ranked(context.store, context.roots, Query([failure_query(output)], _FAILURE_CANDIDATES))
     hits: Sequence[Hit] = [hit for hit in found if context.suits(hit.stored.memory) and not hit.stored.is_linked]
     least = max(_FAILURE_MIN_SCORE, context.store.settings().recall.min_score)
-    verdicts = ranking.apply_threshold([hit.score for hit in hits], least)
+    verdicts = ranking.apply_threshold([hit.score for hit in hits], least, size_of(context.roots))
     return [hit for hit, verdict in zip(hits, verdicts, strict=True) if verdict == "passed"]

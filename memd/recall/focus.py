@@ -30,7 +30,7 @@ def by_best_cue(roots: Sequence[Root], prompt: str, hits: Sequence[Hit]) -> list
         return sum(corpus.idf(term) * prior_weight(term, corpus.size) for term in terms)
 
     def weighed(hit: Hit) -> Hit:
-        weight = ranking.cue_match(max(mass(cue & said) / mass(cue) for cue in cued[id(hit)]), corpus.size)
+        weight = ranking.cue_match(max(mass(cue & said) / mass(cue) for cue in cued[id(hit)]))
         return replace(hit, score=replace(hit.score, weights=hit.score.weights | {"best_cue": weight}))
 
     return sorted((weighed(hit) if id(hit) in cued else hit for hit in hits), key=lambda hit: -hit.score.strength)

@@ -11,7 +11,7 @@ from memd.recall.focus import by_best_cue
 from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_use
 from memd.recall.personal_cues import note_request
 from memd.recall.pure import ranking
-from memd.recall.retrieval import Cosines, Hit, Query, ranked
+from memd.recall.retrieval import Cosines, Hit, Query, ranked, size_of
 from memd.recall.semantic import Semantic
 from memd.recall.turns import search_turns
 from memd.store.root import Root
@@ -130,7 +130,9 @@ def judge(context: RecallContext, hits: Sequence[Hit]) -> list[Verdict]:
     for scopes in (["project"], ["global"]) if apart else (["project", "global"],):
         group = [at for at in eligible if hits[at].root.scope in scopes]
         for at, verdict in zip(
-            group, ranking.apply_threshold([hits[at].score for at in group], settings.min_score), strict=True
+            group,
+            ranking.apply_threshold([hits[at].score for at in group], settings.min_score, size_of(context.roots)),
+            strict=True,
         ):
             verdicts[at] = verdict
     return verdicts
@@ -187,7 +189,7 @@ def embedded(store: Store, semantic: Semantic, roots: Sequence[Root], query: Que
         return None
     if enough := settings.semantic.only_below_hits:
         scores = [hit.score for hit in ranked(store, roots, query)]
-        if ranking.apply_threshold(scores, settings.recall.min_score).count("passed") >= enough:
+        if ranking.apply_threshold(scores, settings.recall.min_score, size_of(roots)).count("passed") >= enough:
             return None
     return semantic.embed_query(query.parts)
 

@@ -48,6 +48,10 @@ def corpus_of(indexes: Sequence[Index], terms: Sequence[str]) -> Corpus:
     return Corpus(size, length / size if length else 20 * ONE_OCCURRENCE, frequencies)
 
 
+def size_of(roots: Sequence[Root]) -> int:
+    return sum(root.index.totals()[0] for root in roots)
+
+
 def ranked(store: Store, roots: Sequence[Root], query: Query) -> list[Hit]:
     """Best first. A superseded memory's match goes to its replacement, so the old wording finds the new rule."""
     parts = [dict.fromkeys(enriched_terms(part)) for part in query.parts]

@@ -160,6 +160,7 @@ def _save(call: _Call, params: WriteParams) -> ToolReply:
 
 def _forget(call: _Call, params: ById) -> ToolReply:
     with manage.held(call.store, params) as (root, stored):
+        root.require_own(stored)
         memory = stored.memory
         if not stored.archived and (root.protection(stored) or call.store.settings().learn.mode == "review"):
             root.queue.put(Pending(memory, "An agent asked to forget it.", call.store.clock.now(), "forget"))

@@ -21,11 +21,12 @@ _COMPANION_SHARE_OF_GATE = 0.9
 _SHARE_OF_BEST = 0.73
 # A match this many times the gate stands by itself, however good the best one is.
 _SURE = 1.3
+# In a smaller store nearly every word is rare, so a chance match scores higher.
+_SMALL_STORE, _SURE_IN_A_SMALL_STORE = 20, 1.6
 _EARLIER_PROMPT = 0.8
 _LEAST_FIT = 0.3
 _COVERAGE_SLOPE = 0.7
 _USUAL_COVERAGE = 0.35
-_TELLING_STORE = 20
 
 _PRIORITY: dict[Priority, float] = {"P0": 1.1, "P1": 1.0, "P2": 0.92}
 _STALE = 0.8
@@ -86,10 +87,9 @@ def boosts(
     }
 
 
-def cue_match(coverage: float, memories: int) -> float:
+def cue_match(coverage: float) -> float:
     """A prompt that says most of one cue is about it. One that has a word of each of several may be about none."""
-    # A few memories cannot tell which words of a cue are common, so there its coverage says less.
-    return math.exp(_COVERAGE_SLOPE * min(1, memories / _TELLING_STORE) ** 2 * (coverage - _USUAL_COVERAGE))
+    return math.exp(_COVERAGE_SLOPE * (coverage - _USUAL_COVERAGE))
 
 
 def revives(score: Score, min_score: float) -> bool:
@@ -97,7 +97,8 @@ def revives(score: Score, min_score: float) -> bool:
     return score.match * score.weights["cues"] * (1 - min_score) >= _REVIVING * min_score
 
 
-def apply_threshold(scores: Sequence[Score], min_score: float) -> list[ThresholdVerdict]:
+def apply_threshold(scores: Sequence[Score], min_score: float, memories: int) -> list[ThresholdVerdict]:
+    sure = _SURE_IN_A_SMALL_STORE if memories < _SMALL_STORE else _SURE
     needed = min_score / (1 - min_score) if min_score < 1 else float("inf")
     best = max((each.strength for each in scores), default=0)
     least = needed * _COMPANION_SHARE_OF_GATE if best >= needed else needed
@@ -105,7 +106,7 @@ def apply_threshold(scores: Sequence[Score], min_score: float) -> list[Threshold
         "below_gate"
         if each.strength < least
         else "far_below_best"
-        if each.strength < min(_SHARE_OF_BEST * best, _SURE * needed)
+        if each.strength < min(_SHARE_OF_BEST * best, sure * needed)
         else "passed"
         for each in scores
     ]
