@@ -22,6 +22,7 @@ MAY_NAME = {
     "transfer/*/auto_memory.py": "claude",
     # The headings that CLAUDE.md files have.
     "sources/pure/splitter.py": "claude",
+    "sync/pure/contradictions.py": "claude",
     "transfer/*/dsh_memory*.py": "dsh",
     "transfer/*/memfuse.py": "dsh",
     "transfer/importers/plugin*.py": "dsh",
@@ -79,7 +80,13 @@ from memd.hosts.host import Host, Transcripts
 from memd.hosts.pure.hooks import HookDialect, HookInput
 from memd.hosts.pure.transcripts import TurnReader
 from memd.hosts.pure.values import moment, text_at
+from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.hooks import Hooks
+
+
+class Loading(RuleLoading):
+    def at_start(self, start):
+        return {start.home / "WREN.md": 1000}
 
 
 class Dialect(HookDialect):
@@ -112,6 +119,7 @@ HOST = Host(
     rule_files=("WREN.md", "~/.wren/WREN.md"),
     skill_folders=(".wren/skills",),
     transcripts=Transcripts(Reader, lambda record: bool(text_at(record, "chat")), {"chats": "chats"}, "chats"),
+    rule_loading=Loading(),
     hooks=Dialect(),
     settings=settings,
     after_setup="Restart Wren.",

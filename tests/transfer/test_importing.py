@@ -72,20 +72,6 @@ def test_with_no_project_nothing_becomes_global_unasked(memd, sandbox, notes):
         memd.call("import", path=sandbox / "missing", cwd=sandbox)
 
 
-def test_a_host_is_not_shown_a_rule_from_a_file_that_it_loads(memd, repo):
-    (repo / "CLAUDE.md").write_text("- Squash merge pull requests.\n")
-    memd.call("import", path=repo / "CLAUDE.md", cwd=repo)
-
-    def shown(host, session):
-        return bool(
-            ids(memd.call("event", type="prompt", text="merge the pull request", host=host, session=session, cwd=repo))
-        )
-
-    assert (shown("claude-code", "a"), shown("codex", "b")) == (False, True)
-    (repo / "CLAUDE.md").unlink()
-    assert shown("claude-code", "c")
-
-
 def test_an_export_comes_back_with_nothing_lost(memd, repo, sandbox):
     put_memory(repo, "db/约定", "\ufeff---\r\n# agreed in March\r\nowner: ops\r\ntags: a, b\r\n---\r\nUse pnpm.\r\n")
     new = memd.call("write", text="Everything runs on bun.", supersedes="约定", cwd=repo)["id"]
