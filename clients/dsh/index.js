@@ -301,18 +301,21 @@ function abortable(signal, work) {
   });
 }
 
-function describe({ name: tool, arguments: args }, { value, content }) {
+function describe({ name: tool, arguments: args }, { value, content, isError }) {
   // memd's own output must not be learned back.
   if (tool.startsWith(PREFIX)) return { tool: "other" };
   const editorKind = args?.command === "view" ? "read" : "edit";
   const kind = tool === "str_replace_editor" ? editorKind : (KINDS.get(tool) ?? "other");
   // The arguments are the model's, of any type.
   const text = (given) => (typeof given === "string" ? clip(given, OUTPUT_CHARS) : undefined);
+  const isOnFile = kind === "read" || kind === "edit";
+  // dsh adds no rule file after a call that failed, so the daemon has to know.
+  const failed = isOnFile && isError ? 1 : undefined;
   return {
     tool: kind,
     command: kind === "shell" ? text(args?.command) : undefined,
-    path: kind === "read" || kind === "edit" ? text(args?.file_path ?? args?.path) : undefined,
-    exit_code: Number.isInteger(value?.exitCode) ? value.exitCode : undefined,
+    path: isOnFile ? text(args?.file_path ?? args?.path) : undefined,
+    exit_code: Number.isInteger(value?.exitCode) ? value.exitCode : failed,
     output: text(texts(content).join("\n")),
   };
 }

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from memd.hosts.table import require_host
+from tests.harness import MEMD
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.dialects import ToolCall
 from tests.hosts.model import Read, Subagent
@@ -63,3 +65,58 @@ def test_other_hosts_subagents_have_their_parents_files(runner, set_up):
     turn = host.run("Delegate this.", start.cwd, Subagent(TASK))
 
     assert sent(turn.subagents[TASK]) == layout.claimed(replace(start, agent_type="")) == layout.expected()
+
+
+AT_TOP = {
+    "AGENTS.md": "Invoices are rendered by the typesetting worker.",
+    "CLAUDE.md": "Prices are whole cents.",
+    ".cursorrules": "Dates are stored in UTC.",
+}
+NESTED = {"api/AGENTS.md": "Handlers return problem details.", "api/CLAUDE.md": "Cursors are opaque strings."}
+
+
+def link_rules(host, repo):
+    (repo / "api").mkdir()
+    (repo / "api" / "routes.py").write_text("pass\n")
+    for name, rule in (AT_TOP | NESTED).items():
+        (repo / name).write_text(f"- {rule}\n")
+    host.execute([MEMD, "import", ".", "--yes"], repo)
+
+
+def counts(request, rules):
+    return {name: request.text.count(rule) for name, rule in rules.items()}
+
+
+def test_each_linked_rule_reaches_the_model_once(host, repo):
+    link_rules(host, repo)
+
+    turn = host.run("How are invoices rendered, and prices stored?", repo, *[Read("api/routes.py")] * 2)
+
+    assert counts(turn.first, AT_TOP | NESTED) == dict.fromkeys(AT_TOP, 1) | dict.fromkeys(NESTED, 0)
+    for request in turn.requests[1:]:
+        assert counts(request, AT_TOP | NESTED) == dict.fromkeys(AT_TOP | NESTED, 1)
+
+
+def test_a_folders_rules_come_after_a_read_that_failed(host, repo):
+    link_rules(host, repo)
+
+    turn = host.run("Look around.", repo, Read("api/missing.py"))
+
+    assert counts(turn.last, NESTED) == dict.fromkeys(NESTED, 1)
+
+
+@pytest.mark.parametrize("runner", ["claude-code", "codex", "dsh-0.2.1"])
+def test_the_rules_in_a_moved_home_come_once(runner, daemon, model, repo):
+    host = RUNNERS[runner](daemon.folder, model)
+    known, moved = require_host(host.name), daemon.folder / "moved"
+    usual = daemon.folder / known.default_home[2:]
+    usual.mkdir(exist_ok=True)
+    host.folder = usual.rename(moved)
+    host.env[known.home_variable] = str(moved)
+    host.set_up()
+    own = moved / ("CLAUDE.md" if host.name == "claude-code" else "AGENTS.md")
+    own.write_text("- Answer in short sentences.\n")
+    host.execute([MEMD, "import", own, "--yes", "--global"], repo)
+    assert "short sentences" in host.execute([MEMD, "list", "--global"], repo).stdout
+
+    assert host.run("Answer in sentences.", repo).last.text.count("Answer in short sentences.") == 1
