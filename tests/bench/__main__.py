@@ -27,7 +27,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder with retrieval sets in or below it")
     parser.add_argument("--semantic", action="store_true", help="also with the local model")
-    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[100, 10_000, 100_000])
     options = parser.parse_args()
     sets = sorted(path.parent for path in options.data.rglob("queries.jsonl")) if options.data else []
     for folder in sets:
@@ -40,6 +40,7 @@ def main():
             show(f"{size:,} memories", speed.measure(daemon, size, sets))
     with fresh_daemon(False) as daemon:
         show("hook", speed.hook(daemon))
+        show("cold start", speed.cold_start(daemon))
 
 
 main()

@@ -1,6 +1,7 @@
 """Latency, loading and resident memory."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -47,6 +48,9 @@ def measure(daemon, size, sets):
             )
             figures[f"{kind}_ms"] = median(ours)
             figures[f"{kind}_fts5_ms"] = median(milliseconds(plain.search, query, 10) for query in batch)
+        figures["start_block_ms"] = median(
+            milliseconds(client.call, "event", type="session_start", session=f"start{n}", cwd=cwd) for n in range(30)
+        )
         figures["write_ms"] = median(milliseconds(client.call, "write", text=q, cwd=cwd) for q in questions[200:250])
         figures["resident_mb"] = (
             int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(daemon.process.pid)])) / 1024
@@ -62,6 +66,22 @@ def measure(daemon, size, sets):
             busy = [milliseconds(daemon.call, "recall", query=query, cwd=cwd) for query in questions[:200]]
         figures["slowest_while_indexing_ms"] = max(busy)
     return figures
+
+
+def cold_start(daemon):
+    """From the command to the answer to a conversation's first hook, with a small store that is indexed."""
+    repo = make_repo(daemon.folder / "cold", {f"m{n}": f"Squash merge the pull request {n}." for n in range(45)})
+    daemon.call("reindex", cwd=repo)
+    waits, work = [], []
+    for n in range(15):
+        daemon.kill()
+        payload = {"hook_event_name": "SessionStart", "session_id": f"cold{n}", "cwd": repo}
+        waits.append(milliseconds(daemon.start) + milliseconds(daemon.call, "hook", host="codex", payload=payload))
+        # A child's processor time is counted once it has ended.
+        before = os.times()
+        daemon.kill()
+        work.append(1000 * (sum(os.times()[2:4]) - sum(before[2:4])))
+    return {"first_answer_ms": median(waits), "processor_ms": median(work)}
 
 
 def hook(daemon):
