@@ -14,6 +14,7 @@ def test_a_store_stays_useful_for_a_year_with_no_tidying(memd, repo):
     assert all(year.needs_met)
     assert fmean(state(name) != "active" for name in year.notes) >= 0.9
     assert year.counts[BREAK.stop]["active"] >= year.counts[BREAK.start]["active"] - 6
-    assert max(year.state_bytes) < 500_000
+    # The database and its three backups.
+    assert max(year.state_bytes) < 4 * 750_000
     assert year.state_bytes != sorted(year.state_bytes), "retention never took anything away"
     assert year.dirtied == []

@@ -37,3 +37,9 @@ def set_up(daemon, model):
 def host(request, set_up):
     """Each host in turn."""
     return set_up(RUNNERS[request.param])
+
+
+@pytest.fixture
+def recall_only(daemon):
+    """The start block holds only what is pinned, so other memories must be recalled, as in a large store."""
+    assert daemon.cli("config", "set", "start.index", "0").returncode == 0

@@ -60,21 +60,31 @@ def tell(home, daemon, model):
     print(f"  The memory is the file {file.relative_to(home)}:")
     quote(file.read_text())
 
-    heading("3. The other hosts get it when it matters, though the prompt never says pnpm")
+    heading("3. The other hosts begin with it, as a small store is given whole")
+    for name, host in hosts.items():
+        if host is not claude:
+            [block] = frames(host.run("Hello.", shop), "memd-memory")
+            expect(REASON in block, f"the rule in the start block of {name}")
+            print(f"  {name}:")
+            quote(next(line for line in block.splitlines() if REASON in line))
+
+    heading("4. What does not fit there comes when it matters, though the prompt never says pnpm")
+    daemon.cli("config", "set", "start.index", "0")
+    print("  memd config set start.index 0")
     for name, host in hosts.items():
         if host is not claude:
             show_recall(name, REQUEST, host.run(REQUEST, shop), wanted=True)
 
-    heading("4. It is shown once in a conversation, and again after compaction")
+    heading("5. It is shown once in a conversation, and again after compaction")
     prompt = "Now add a library for charts."
     show_recall("codex, next turn", prompt, codex.resume(prompt), wanted=False, earlier=1)
     codex.compact()
     show_recall("codex, after compaction", prompt, codex.resume(prompt), wanted=True)
 
-    heading("5. It stays in its project")
+    heading("6. It stays in its project")
     show_recall("codex, in blog", REQUEST, codex.run(REQUEST, blog), wanted=False)
 
-    heading("6. A standing note opens each conversation, template syntax and all")
+    heading("7. A standing note opens each conversation, template syntax and all")
     note = "Workflows tag images with ${{ github.sha }}."
     daemon.call("write", cwd=shop, text=note, priority="P0", source="user")
     blocks = {name: "".join(frames(host.run("Hello.", shop), "memd-memory")) for name, host in hosts.items()}
@@ -82,7 +92,7 @@ def tell(home, daemon, model):
     print(f"  It arrived intact in {', '.join(blocks)}. This is the block that codex sent:")
     quote(blocks["codex"])
 
-    heading("7. With the daemon hung or dead, the hosts carry on")
+    heading("8. With the daemon hung or dead, the hosts carry on")
     for state, blow in (("hung", signal.SIGSTOP), ("dead", signal.SIGKILL)):
         daemon.process.send_signal(blow)
         for name, host in hosts.items():

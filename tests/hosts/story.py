@@ -11,6 +11,6 @@ RULE = {
     "text": "Install packages with pnpm. npm rewrites the lock file.",
     "cues": ["add a library or dependency", "install a package", "安装依赖"],
 }
-# In neither the title nor the prompt, so only recall can bring it into a request.
+# In neither the title nor the prompt, so only memd can bring it into a request.
 REASON = "npm rewrites the lock file"
 REQUEST = "Add a library for parsing dates."

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.hosts.model import Read, Shell
 
 BY_COMMAND = "Tag releases with the wrapper script."
@@ -5,6 +7,7 @@ BY_PATH = "This table is generated, so change its source."
 BY_FAILURE = "When the quokka daemon reports a stale zeppelin lease, delete its lease file."
 
 
+@pytest.mark.usefixtures("recall_only")
 def test_a_memory_arrives_in_the_step_that_needs_it(host, daemon, repo):
     (repo / "rates.csv").write_text("1,2\n")
     (repo / "start.sh").write_text("echo 'error: quokka: stale zeppelin lease' >&2; exit 3\n")

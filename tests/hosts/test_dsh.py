@@ -72,6 +72,7 @@ def relay(dsh, daemon, amend=lambda event, result: result):
             server.shutdown()
 
 
+@pytest.mark.usefixtures("recall_only")
 def test_a_conversation_keeps_its_system_prompt_and_recalls_again_after_compaction(dsh, daemon, repo):
     with dsh.live(repo):
         first = dsh.resume(ASK).first
@@ -124,6 +125,7 @@ def test_a_headless_run_reports_its_events_and_uses_the_tools(dsh, daemon, repo)
     assert len({event["id"] for event in events[1:-1]}) == 7
 
 
+@pytest.mark.usefixtures("recall_only")
 def test_a_subagent_gets_recall_and_cannot_save(dsh, daemon, repo):
     turn = dsh.run("Delegate the work", repo, Subagent(ASK, (Memd("save", {"text": MIGRATIONS}),)))
 
@@ -224,6 +226,7 @@ def test_the_socket_of_another_user_is_not_used(set_up, daemon, repo):
     assert "belongs to another user" in dsh.run(ASK, repo, Memd("status")).last.tool_results[-1]
 
 
+@pytest.mark.usefixtures("recall_only")
 def test_recall_follows_the_working_directory(set_up, daemon, repo):
     inner = make_repo(repo / "vendor", {"pnpm": f"---\ncues: [install a package]\n---\n{RULE}"})
     daemon.call("reindex", cwd=inner)

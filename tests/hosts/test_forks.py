@@ -6,8 +6,7 @@ from tests.hosts.story import REASON, REQUEST, RULE
 
 
 @pytest.fixture(params=[ClaudeCode, Codex], ids=lambda runner: runner.name)
-def host(request, set_up, daemon, repo):
-    daemon.cli("config", "set", "start.index", "0")
+def host(request, set_up, daemon, repo, recall_only):
     daemon.call("write", cwd=repo, text="Never push to the release branch.", priority="P0", source="user")
     daemon.call("write", cwd=repo, **RULE)
     return set_up(request.param)

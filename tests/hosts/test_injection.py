@@ -1,3 +1,5 @@
+import pytest
+
 from tests.hosts.model import Read, Shell
 from tests.hosts.story import REASON, REQUEST, RULE
 
@@ -9,22 +11,22 @@ def test_the_start_block_is_in_the_first_request_and_is_not_repeated(host, daemo
     daemon.call("write", cwd=repo, **RULE)
 
     with host.live(repo):
-        requests = [host.resume("Hello.").first, host.resume("Hello again.").first]
+        requests = [host.resume("Hello.").first, host.resume(REQUEST).first]
 
     for request in requests:
         assert request.text.count("<memd-memory>") == 1
         assert request.text.count(STANDING) == 1
-        assert RULE["title"] in request.text
-        assert REASON not in request.text
+        assert request.text.count(REASON) == 1
 
 
+@pytest.mark.usefixtures("recall_only")
 def test_a_memory_is_shown_once_and_again_after_compaction(host, daemon, repo):
     daemon.call("write", cwd=repo, text=STANDING, priority="P0", source="user")
     daemon.call("write", cwd=repo, **RULE)
 
     with host.live(repo):
         assert host.resume(REQUEST).first.text.count(REASON) == 1
-        assert host.resume(REQUEST).first.text.count(REASON) == 1
+        assert host.resume("Now install a package for charts.").first.text.count(REASON) == 1
 
         host.compact()
         compacted = host.resume("Hello.").first.text

@@ -7,6 +7,7 @@ from tests.hosts.story import REASON, REQUEST, RULE
 
 
 @pytest.mark.parametrize("runner", [ClaudeCode, Codex])
+@pytest.mark.usefixtures("recall_only")
 def test_a_subagent_gets_recall_for_its_task_and_only_its_parent_may_save(runner, set_up, daemon, repo):
     daemon.call("write", cwd=repo, **RULE)
     subagent = Subagent(REQUEST, (Memd("save", {"text": "Dates are parsed with dayjs."}),))
