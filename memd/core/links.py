@@ -61,8 +61,10 @@ class LinkedRule:
     places: tuple[Place, ...]
     """Several, if files repeat one another."""
     tracked: bool
+    heading: str
+    """The headings and lead-ins that its text begins with."""
     said_alone: str
-    """Its words without its headings, as a user would say it again. Empty if they may not mean the same."""
+    """The rest, as a user would say it again. Empty if that may not mean the same."""
 
     @property
     def globs(self) -> list[str]:

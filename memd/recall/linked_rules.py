@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from memd.api.events import EventParams
@@ -62,7 +63,10 @@ def _worded(
     settings, files = context.store.settings().recall, dict[str, FileRules]()
     for hit, place in lacking:
         own = files.setdefault(place.name, FileRules(place.name, place.globs, []))
-        own.rules.append((place.line, note_of(hit, settings.memory_budget, brief=True).line))
+        memory = hit.stored.memory
+        heading = rule.heading if (rule := hit.root.linked.get(memory.id)) else ""
+        bare = replace(hit.stored, memory=replace(memory, title="", text=memory.text.removeprefix(heading)))
+        own.rules.append((place.line, heading, note_of(Hit(hit.root, bare), settings.memory_budget, brief=True).line))
     text, count = folder_frame(list(files.values()), settings.folder_budget, room)
     shown = [hit for hit, _ in lacking[:count]]
     conversation.shown |= {key_of(hit): digest_of(hit) for hit in shown}

@@ -105,7 +105,9 @@ def linked_rules(readings: Iterable[Reading]) -> dict[str, LinkedRule]:
         stored = Stored(memory, LINKED + name, _digest(f"{memory} {changed}", 8), False, changed)
         applies = min((file.scope.applies for file, _, _ in found), key=_WIDEST_FIRST.index)
         alone = words if applies == "always" and stands_alone(rule) else ""
-        rules[name] = LinkedRule(stored, applies, tuple(place for _, _, place in found), place.path in tracked, alone)
+        heading = memory.text.removesuffix(rule.words) if memory.text.endswith(rule.words) else ""
+        places = tuple(place for _, _, place in found)
+        rules[name] = LinkedRule(stored, applies, places, place.path in tracked, heading, alone)
     return rules
 
 

@@ -1,6 +1,7 @@
 """The wording of the rules that come when an agent first works in a folder."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from memd.core.sentences import shorten
@@ -14,8 +15,8 @@ _GLOB_CHARS = 120
 class FileRules(NamedTuple):
     name: str
     globs: Sequence[str]
-    rules: list[tuple[int, str]]
-    """Each with its line."""
+    rules: list[tuple[int, str, str]]
+    """Each with its line and its heading."""
 
 
 def folder_frame(files: Sequence[FileRules], budget: int, room: int) -> tuple[str, int]:
@@ -37,10 +38,10 @@ def _frame(files: Sequence[FileRules], count: int) -> str:
         count -= len(given)
         if given:
             scope = shorten(", ".join(glob.removeprefix("/") for glob in globs), _GLOB_CHARS)
-            lines += [
-                inert(f"The user's rules for {scope}, from {name}. Follow them there:"),
-                *(text for _, text in given),
-            ]
+            lines.append(inert(f"The user's rules for {scope}, from {name}. Follow them there:"))
+        for heading, under in groupby(given, key=lambda rule: rule[1]):
+            # Even an empty one, or its rules would seem to stand under the last.
+            lines += [inert(f"# {heading.strip() or 'In general:'}"), *(text for _, _, text in under)]
         if rest:
             left.append(inert(f"({len(rest)} more apply here. Read {name} from line {rest[0][0]}.)"))
     return "\n".join(["<memd-recall>", *lines, *left[:_MOST_FILES_LEFT], "</memd-recall>"])
