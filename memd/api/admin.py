@@ -90,6 +90,8 @@ class Week(Result):
     """Saved rules that the user said again because the agent did not have them."""
     ignored: int
     """Saved rules that they said again though the agent had them."""
+    stopped: int = 0
+    """Tool calls that a guard stopped, or asked about."""
 
 
 class Stats(Result):
@@ -103,6 +105,8 @@ class Stats(Result):
     roots: list[RootView]
     weeks: list[Week]
     """The last 8, oldest first, summed over `roots`."""
+    guards: int = 0
+    """Those in force here."""
     spend: dict[str, int]
     """Tokens sent to models today (UTC), by purpose."""
     dropped: dict[str, int]

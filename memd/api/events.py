@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, StringConstraints
 
 from memd.api.fields import Folder, Id, Located, MemoryView
+from memd.api.guards import Decision
 from memd.api.memories import EXAMPLE_CWD
 from memd.api.method import Method, Params, Result
 from memd.core.errors import NoProjectError
@@ -54,6 +55,8 @@ class EventParams(Speaker):
     """At `prompt`: the host shows skill suggestions itself, through `skills.offer`."""
     messages: bool = False
     """The host shows `message` to the user. Otherwise the agent is asked to pass notices on."""
+    can_ask: bool = True
+    """At `tool_start`: the host can ask its user. If not, `ask` becomes `deny` until they type `memd allow`."""
     tools: list[Id] = Field(default_factory=list, max_length=100)
     """At `session_start`, the names under which the agent has memd's tools. The start block names no others."""
     wait_until: float | None = None
@@ -66,6 +69,8 @@ class Injection(Result):
     memories: list[MemoryView]
     message: str = ""
     """For the user, if `messages` was set."""
+    decision: Decision | None = None
+    """At `tool_start`, if a guard stops the call."""
 
 
 EVENT = Method(

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from memd.api.method import Params, Result
 from memd.core import limits
+from memd.core.guard import Guard, GuardAction
 from memd.core.memory import Kind, Priority, Scope, Source, State
 
 
@@ -77,6 +78,31 @@ class Change(ById):
     """The revision that the caller read. The call fails, and changes nothing, if there is a newer one."""
 
 
+class GuardKeys(Params):
+    action: GuardAction = "deny"
+    """`deny` stops a call, and `ask` leaves it to the user."""
+    commands: Lines = Field(default_factory=list)
+    """Each is a program, words that must follow in this order, and options that may stand anywhere."""
+    paths: Lines = Field(default_factory=list)
+    """Files, folders or globs that must not be changed."""
+    unless: Lines = Field(default_factory=list)
+    """Commands or paths that pass all the same."""
+
+    def as_guard(self) -> Guard:
+        commands, paths, unless = (tuple(dict.fromkeys(each)) for each in (self.commands, self.paths, self.unless))
+        return Guard(self.action, commands, paths, unless)
+
+
+class GuardView(Result):
+    action: GuardAction
+    commands: list[str]
+    paths: list[str]
+    unless: list[str]
+
+    def __str__(self) -> str:
+        return str(Guard(self.action, tuple(self.commands), tuple(self.paths), tuple(self.unless)))
+
+
 class MemoryKeys(Params):
     """The front-matter keys that a caller can set."""
 
@@ -116,6 +142,8 @@ class MemoryKeys(Params):
     """Recall it only on this git branch."""
     skill: Line | None = None
     """The skill that was made from it."""
+    guard: GuardKeys | None = None
+    """Enforce it before a tool runs. Setting it here accepts it."""
 
 
 class MemoryView(Result):
@@ -159,6 +187,10 @@ class MemoryView(Result):
     last_used: datetime | None
     branch: str
     skill: str
+    guard: GuardView | None = None
+    """The one in force, else the one that waits to be accepted."""
+    enforced: bool = False
+    """Whether you have accepted a guard for it."""
     revision: str
     """Changes with the file. Pass it with a change, so that a newer change is never overwritten."""
     uses: int

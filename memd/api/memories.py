@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from memd.api.fields import ById, Change, Id, Limit, Line, Located, MemoryKeys, MemoryView, Scoped, Text
+from memd.api.fields import ById, Change, GuardView, Id, Limit, Line, Located, MemoryKeys, MemoryView, Scoped, Text
 from memd.api.method import Method, Result
 from memd.core.errors import ConflictError, FormatError, NoProjectError, NotFoundError, RefusedError, StorageError
 from memd.core.memory import Detail, Kind, Priority, Scope, State
@@ -30,12 +30,14 @@ class Written(Result):
     path: str
     scope: Scope
     shared: bool
-    outcome: Literal["created", "reinforced", "superseded", "queued", "archived", "shared"]
+    outcome: Literal["created", "reinforced", "superseded", "queued", "archived", "shared", "guarded", "lifted"]
     """The last two come only from approving a request to forget or an offer to share."""
     similar: list[MemoryView]
     """Near neighbours, nearest first."""
     masked: list[str]
     """The kinds of secret that were masked."""
+    offered: GuardView | None = None
+    """A guard that its words suggest, which now waits in review."""
 
 
 WRITE = Method(

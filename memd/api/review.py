@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from memd.api.fields import Change, Id, MemoryKeys, MemoryView, Scoped, Text
+from memd.api.guards import Preview
 from memd.api.memories import EXAMPLE_CWD, Written
 from memd.api.method import Method, Result
 from memd.core.errors import ConflictError, NotFoundError, StorageError
@@ -17,7 +18,7 @@ class ReviewItem(Result):
     id: str
     action: ReviewAction
     """What approval does: `save` the memory, `forget` it, `share` it, or for a conflict (`resolve`) or a duplicate
-    (`merge`) keep one of two. Rejecting those keeps both."""
+    (`merge`) keep one of two; rejecting those keeps both. `guard` enforces the memory's guard, and `lift` ends one."""
     memory: MemoryView
     others: list[MemoryView]
     """The older of the two; for `save`, what it replaces and its nearest neighbours."""
@@ -30,6 +31,8 @@ class ReviewItem(Result):
     """Changes with the memory, and with those in `relations`. Pass it with the decision."""
     content: str | None = None
     """For `share`: the file that would be written."""
+    preview: Preview | None = None
+    """If approving puts a guard in force."""
 
 
 class Waiting(Result):

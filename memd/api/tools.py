@@ -31,15 +31,18 @@ class AgentTool:
 
     def input_schema(self) -> dict[str, Any]:
         whole = self.method.params.model_json_schema()
-        properties = {name: _plain(whole["properties"][name], self.hints.get(name)) for name in self.arguments}
+        properties = {name: _plain(whole, whole["properties"][name], self.hints.get(name)) for name in self.arguments}
         required = [name for name in whole.get("required", []) if name in self.arguments]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def _plain(schema: dict[str, Any], hint: str | None) -> dict[str, Any]:
+def _plain(whole: dict[str, Any], schema: dict[str, Any], hint: str | None) -> dict[str, Any]:
     """The subset of JSON Schema that every host accepts, without the bounds, which only cost tokens."""
     given = schema.get("anyOf", [schema])[0]
+    given = whole["$defs"][given["$ref"].rpartition("/")[2]] if "$ref" in given else given
     plain = {key: given[key] for key in ("type", "enum") if key in given}
+    if "properties" in given:
+        plain["properties"] = {name: _plain(whole, each, None) for name, each in given["properties"].items()}
     if "items" in given:
         plain["items"] = {key: given["items"][key] for key in ("type", "enum") if key in given["items"]}
     return plain | {"description": hint or schema["description"]}
@@ -73,7 +76,7 @@ TOOLS = (
         memories.WRITE,
         "Save one lasting rule, fact, decision or lesson; never task state or secrets. The answer lists similar "
         "memories: if yours replaces one, save it again with `supersedes`.",
-        ("text", "cues", "paths", "commands", "scope", "kind", "priority", "title", "supersedes"),
+        ("text", "cues", "paths", "commands", "scope", "kind", "priority", "title", "supersedes", "guard"),
         {
             "text": "One or two sentences that stand alone: what to do, and why.",
             "cues": "Always give 4 to 6: requests in which this matters, worded as by someone who does not know "
@@ -83,6 +86,7 @@ TOOLS = (
             "scope": "`project` by default; `global` only if it holds in all of the user's projects.",
             "priority": "P1 by default. P2 fades fast. P0 is in every conversation and needs the user's approval.",
             "supersedes": "The id of the memory that this one replaces.",
+            "guard": "Only if the user forbids a command or edits to a path. Once they approve, it stops those.",
         },
     ),
     AgentTool(

@@ -49,6 +49,7 @@ def build_app() -> "typer.Typer":
             command.rich_help_panel = section
             app.registered_commands.append(command)
     app.command(rich_help_panel="The daemon and its health")(serve)
+    app.add_typer(commands_of("guards"), name="guard", rich_help_panel="Learning and forgetting")
     app.add_typer(commands_of("review"), name="review", rich_help_panel="Learning and forgetting")
     app.add_typer(commands_of("skills"), name="skill", rich_help_panel="Learning and forgetting")
     app.add_typer(commands_of("gate"), name="baseline", rich_help_panel="The daemon and its health")

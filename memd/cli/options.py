@@ -55,6 +55,7 @@ Tags = Annotated[list[str] | None, typer.Option("--tag", "-t", help="A topic. Re
 Cues = Annotated[list[str] | None, typer.Option("--cue", "-c", help="A request in which this matters. Repeatable.")]
 Paths = Annotated[list[str] | None, typer.Option("--path", help="A file or glob that it applies to. Repeatable.")]
 Commands = Annotated[list[str] | None, typer.Option("--command", help="A command that it applies to. Repeatable.")]
+Ask = Annotated[bool, typer.Option("--ask", help="Make the guard ask you, instead of denying.")]
 Evidence = Annotated[list[str] | None, typer.Option(help="An observation that supports it. Repeatable.")]
 Expires = Annotated[
     datetime | None,

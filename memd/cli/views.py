@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from memd.api.fields import MemoryView
+from memd.api.guards import Preview
 from memd.api.memories import Written
 from memd.cli.output import say, table, verbatim
 
@@ -14,6 +15,8 @@ _OUTCOMES = {
     "reinforced": "Already known: reinforced {id} ({scope}).",
     "superseded": "Saved {id} ({scope}), which replaces the old memory.",
     "shared": "Shared {id}. Commit it, or run `memd sync`.",
+    "guarded": "The guard of {id} is in force.",
+    "lifted": "The guard of {id} is lifted.",
     "queued": "Queued {id} ({scope}). It waits for `memd review`.",
 }
 
@@ -52,10 +55,11 @@ def show_memories(memories: Sequence[MemoryView]) -> None:
 
 def show_memory(memory: MemoryView) -> None:
     say(memory.id, "bold")
-    keys = memory.model_dump(exclude={"id", "text", "revision", "score", "path", "line"})
+    keys = memory.model_dump(exclude={"id", "text", "revision", "score", "path", "line", "enforced"})
     # A title or summary that only repeats the opening words says nothing new.
     opening = " ".join(memory.text.split())
     keys["shared"] = memory.scope == "project" and ("yes" if memory.shared else "no")
+    keys["guard"] = memory.guard and f"{memory.guard} ({'in force' if memory.enforced else 'not in force'})"
     keys["pinned"] = memory.pinned and "for you, after repeats; setting its priority undoes that"
     keys["repeated"] = bool(memory.repeated) and f"{times(memory.repeated)}, when the agent did not have it"
     keys["ignored"] = bool(memory.ignored) and f"{times(memory.ignored)} by an agent that had it"
@@ -66,11 +70,20 @@ def show_memory(memory: MemoryView) -> None:
     verbatim(memory.text.rstrip("\n"))
 
 
+def show_preview(preview: Preview) -> None:
+    if summary := str(preview):
+        say(summary)
+    for example in preview.examples:
+        say(f"  {' '.join(example.split())}", "dim")
+
+
 def show_written(written: Written) -> None:
     say(_OUTCOMES[written.outcome].format(id=written.id, scope=written.scope))
     say(written.path, "dim")
     if written.masked:
         say(f"Secrets were masked: {', '.join(written.masked)}.", "yellow")
+    if written.offered:
+        say(f"memd can enforce this, and {written.offered}. To decide: memd review")
     if written.similar:
         say("\nSimilar memories:")
         show_memories(written.similar)

@@ -38,6 +38,10 @@ class Conversation(BaseModel):
     """By linked file: the keys of those of its rules that the host loaded by itself."""
     opened: list[str] = Field(default_factory=list)
     """The linked files whose folder or globs the agent has worked in since the last compaction."""
+    asked: list[str] = Field(default_factory=list)
+    """The guards that wanted the user's consent, in the last turn in which any did."""
+    allowed: list[str] = Field(default_factory=list)
+    """Those to which the user has given it, for the turn under way."""
     auto_recall: bool = True
     tool_tokens: int = 0
     told: list[str] = Field(default_factory=list)
@@ -61,6 +65,7 @@ class Conversation(BaseModel):
         if self.block and (is_given or title in self.block):
             self.block = None
         self.matched = [key for key in self.matched if key.partition("/")[2] != memory_id]
+        self.asked = self.allowed = []
         self.numbered = ["/" if key.partition("/")[2] == memory_id else key for key in self.numbered]
         for keyed in (self.in_block, self.at_start, self.heard, self.shown, self.shown_in_turn):
             for key in [key for key in keyed if key.partition("/")[2] == memory_id]:

@@ -49,6 +49,8 @@ class Decisions(BaseModel, defer_build=True):
     """Pairs of memories that may both stay."""
     kept_private: list[str] = Field(default_factory=list)
     """Memories that are not to be offered for sharing."""
+    declined_guards: list[str] = Field(default_factory=list)
+    """Digests of the guards that are not to be asked about again."""
     unannounced: list[str] = Field(default_factory=list)
     """What was learned, saved or waiting."""
     unjudged: list[str] = Field(default_factory=list)

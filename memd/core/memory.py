@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from memd.core.guard import Guard
 from memd.core.sentences import first_sentence, shorten
 
 Kind = Literal["preference", "fact", "convention", "decision", "constraint", "lesson", "workflow"]
@@ -43,6 +44,7 @@ class Memory:
     supersedes: tuple[str, ...] = ()
     branch: str = ""
     skill: str = ""
+    guard: Guard | None = None
 
     @property
     def shown_title(self) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from memd.core.memory import Memory
 
-ReviewAction = Literal["save", "forget", "share", "resolve", "merge"]
+ReviewAction = Literal["save", "forget", "share", "resolve", "merge", "guard", "lift"]
 PRIVATE = "private/"
 """Opens the name of a file in the private part of a project whose root is in its repository."""
 LINKED = "linked/"
@@ -54,7 +54,7 @@ class Pending:
 
     @property
     def id(self) -> str:
-        if not self.other and self.action != "share":
+        if not self.other and self.action not in ("share", "guard", "lift"):
             return self.memory.id
         pair = "\n".join(sorted((self.memory.id, self.other)))
         return f"{self.action}-{hashlib.blake2b(pair.encode(), digest_size=4).hexdigest()}"

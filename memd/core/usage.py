@@ -49,6 +49,9 @@ class Usage:
     last_repeated_in: str = ""
     stated: bool = False
     """The user said it, whoever saved it."""
+    stopped: int = 0
+    """Tool calls that its guard stopped, or asked about."""
+    last_stopped: datetime | None = None
     pinned: bool = False
     """Cues did not bring it up, so for this person it is in every conversation."""
     evidence: tuple[str, ...] = ()

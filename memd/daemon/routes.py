@@ -4,6 +4,7 @@ from functools import partial
 
 from memd.api import admin, learning, memories, openrpc, transfer, upkeep
 from memd.api import gate as gate_api
+from memd.api import guards as guards_api
 from memd.api import log as log_api
 from memd.api import overview as overview_api
 from memd.api import review as review_api
@@ -17,7 +18,7 @@ from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
 from memd.forgetting import history, purge, sweep
 from memd.learning import distill
-from memd.memories import admission, feedback, manage, review, sharing, tidying, vanished
+from memd.memories import admission, feedback, guarding, manage, review, sharing, tidying, vanished
 from memd.metrics import gate
 from memd.models.queue import ModelQueue
 from memd.recall.semantic import Semantic
@@ -59,6 +60,11 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(sharing_api.SHARE, partial(sharing.share, store)),
         bind(sharing_api.UNSHARE, partial(sharing.unshare, store)),
         bind(sharing_api.SHARE_CLEAN, partial(sharing.clean, store)),
+        bind(guards_api.GUARDS_LIST, partial(guarding.list_guards, store)),
+        bind(guards_api.GUARDS_TEST, partial(guarding.test, store)),
+        bind(guards_api.GUARDS_PREVIEW, partial(guarding.preview, store)),
+        bind(guards_api.GUARDS_ACCEPT, partial(guarding.accept, store)),
+        bind(guards_api.GUARDS_LIFT, partial(guarding.lift, store)),
         bind(CAPTURE, partial(capture_switch.switch, store)),
         bind(AUTO_RECALL, partial(events.auto_recall, store)),
         bind(log_api.LOG_LIST, partial(log_reading.list_conversations, store)),

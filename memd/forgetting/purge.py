@@ -82,6 +82,7 @@ def _erase_state(root: Root, memory: Memory) -> None:
     with root.state.transaction(), root.decisions.changing() as decisions, root.skills.changing() as book:
         root.journal.erase(memory.id)
         root.vanished.remove(memory.id)
+        root.guards.remove(memory.id)
         mentions_of(root.state, root.location.id).remove(memory.id)
         for item in root.queue.items():
             if memory.id in (item.memory.id, item.other):

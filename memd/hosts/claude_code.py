@@ -33,6 +33,8 @@ _MOST_PARENTS = 20
 
 
 class _Hooks(JsonHooks):
+    can_ask = True
+
     transcript_in_home = r"projects/[^/]+/[^/]+(?:/subagents/.+)?\.jsonl"
 
     def command_outcome(self, payload: Payload) -> Event:

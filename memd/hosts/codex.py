@@ -20,9 +20,8 @@ from memd.hosts.setup.hooks import EVENTS, Hooks, own_hooks
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.mcp_server import FORWARDED, wanted
 from memd.hosts.setup.parts import Entries
+from memd.text.patches import patched_files
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_MOST_PATCHED_FILES = 20
 _TRUST_STEP = "Start Codex, enter /hooks, and trust the hooks that run memd/clients/hook.py."
 
 
@@ -37,8 +36,8 @@ class _Hooks(JsonHooks):
         events = super().events(event, payload)
         if payload.get("tool_name") != "apply_patch" or "tool" not in (call := events[0]):
             return events
-        paths = _PATCHED_FILE.findall(text_at(payload.get("tool_input"), "command"))[:_MOST_PATCHED_FILES]
-        return [call | {"path": path.strip(), "id": call["id"] and f"{call['id']}:{n}"} for n, path in enumerate(paths)]
+        paths = patched_files(text_at(payload.get("tool_input"), "command"))
+        return [call | {"path": path, "id": call["id"] and f"{call['id']}:{n}"} for n, path in enumerate(paths)]
 
     def parent(self, payload: Payload) -> str | None:
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):

@@ -8,6 +8,7 @@ from memd.core.learning import TurnStart
 from memd.core.memory import Memory
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
+from memd.guards import consent
 from memd.recall.personal_cues import add_cues, cue_from
 from memd.store.root import Root
 from memd.store.store import Store
@@ -39,6 +40,7 @@ def note_repeat(store: Store, root: Root, stored: Stored, said: Memory, moment: 
     now = store.clock.now()
     if from_here or digest(f"{root.location.id}/{memory.id}") in start.in_context:
         root.journal.append([UsageEvent(now, "ignored", memory.id, moment.session)])
+        consent.offer(store, root, stored, was_ignored=True)
         return
     root.journal.append([UsageEvent(now, "repeated", memory.id, moment.session)])
     known = root.journal.with_cues(memory).cues

@@ -10,10 +10,12 @@ from memd.api.fields import MemoryKeys
 from memd.api.memories import WriteParams, Written
 from memd.core import limits
 from memd.core.errors import InvalidError, NotFoundError, RefusedError
+from memd.core.guard import Guard
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.stored import Pending, Stored
 from memd.core.usage import UsageEvent
+from memd.guards import consent
 from memd.memories import judging, neighbours, parts, waiting
 from memd.memories.neighbours import Neighbour
 from memd.memories.pure import appraisal
@@ -23,8 +25,9 @@ from memd.store import git
 from memd.store.pure import memory_file
 from memd.store.root import Root
 from memd.store.store import Store
-from memd.store.views import view
+from memd.store.views import guard_view, view
 from memd.text import memory_text
+from memd.text.guard_patterns import checked
 from memd.text.private_text import without_private
 from memd.text.prompts import own_words
 from memd.text.relative_dates import anchored
@@ -46,6 +49,8 @@ class Writer:
     """The user asked to have it remembered, so it waits for as long as it must."""
     shared: bool = False
     """It goes into the repository. Only a person's own choice, or their setting, says so."""
+    sets_guards: bool = False
+    """Its guard acts at once, and those of the memories that it replaces end."""
     is_judged: bool = False
     """A model has compared it with what the root holds."""
     session: str = ""
@@ -67,7 +72,7 @@ def write(store: Store, params: WriteParams, agent: Writer | None = None) -> Wri
         wait = _reason_to_wait(store, root, draft, by_agent=agent is not None)
         if agent and wait and neighbours.was_rejected(root, draft):
             raise RefusedError("The user has turned this memory down before.", "They can save it with `memd remember`.")
-        writer = agent or Writer(is_person=draft.source == "user", shared=params.shared)
+        writer = agent or Writer(is_person=draft.source == "user", shared=params.shared, sets_guards=True)
         written = admit(store, root, draft, replace(writer, wait_because=wait))
     return written.model_copy(update={"masked": masked})
 
@@ -75,6 +80,7 @@ def write(store: Store, params: WriteParams, agent: Writer | None = None) -> Wri
 def given_keys(params: MemoryKeys) -> dict[str, Any]:
     """The front-matter keys that the caller set, as a Memory holds them."""
     given = {name: getattr(params, name) for name in MemoryKeys.model_fields if name in params.model_fields_set}
+    given |= {"guard": checked(params.guard.as_guard())} if params.guard else {}
     return {
         name: tuple(dict.fromkeys(filter(None, value))) if isinstance(value, list) else value
         for name, value in given.items()
@@ -125,6 +131,8 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
             draft = replace(draft, id=memory_text.readable_id(draft.shown_title, memory_text.random_suffix()))
         near = neighbours.nearest(root, draft)
         duplicate = neighbours.exact_duplicate(root, draft) or _restated(root, near, draft)
+        if duplicate and draft.guard and not _can_take_guard(root, duplicate, draft, writer):
+            duplicate = None
         if duplicate and duplicate.is_linked and draft.priority == "P0":
             duplicate = None  # A rule file has no place for it.
         if duplicate and draft.supersedes and (duplicate.is_linked or (root.is_shared(duplicate) and not shared)):
@@ -163,8 +171,10 @@ def admit(store: Store, root: Root, draft: Memory, writer: Writer) -> Written:
                 judging.request(store, root, [draft.id])
         for old in private:
             root.archive(old)
+        offered = _settle_guards(store, root, memory_id, draft, writer, is_new=not duplicate)
         root.journal.note([UsageEvent(now, "superseded", old, note=memory_id) for old in draft.supersedes])
-        return answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if duplicate else "created")
+        done = answer(memory_id, path, "superseded" if draft.supersedes else "reinforced" if duplicate else "created")
+        return done.model_copy(update={"offered": guard_view(offered)})
 
 
 def admit_as_it_is(store: Store, root: Root, file: str, data: bytes, *, shared: bool) -> None:
@@ -174,6 +184,39 @@ def admit_as_it_is(store: Store, root: Root, file: str, data: bytes, *, shared: 
     root.add_file(file, data, shared=shared)
 
 
+def set_guard(root: Root, stored: Stored, guard: Guard, *, in_file: bool = True) -> None:
+    """As a person's own doing. A rule file has no place for one, so there it is theirs alone."""
+    memory = stored.memory
+    if in_file and not stored.is_linked and memory.guard != guard:
+        root.edit(stored, {"guard": guard})
+        memory = replace(memory, guard=guard)
+    root.guards.accept(memory, guard)
+
+
+def _can_take_guard(root: Root, duplicate: Stored, draft: Memory, writer: Writer) -> bool:
+    """Putting another guard in the place of one would lift that unnoticed."""
+    kept, accepted = duplicate.memory, root.guards.in_force().get(duplicate.memory.id)
+    held = {kept.guard, accepted.terms.guard if accepted else None} - {None}
+    is_same = held <= {draft.guard} and (kept.branch, kept.expires) == (draft.branch, draft.expires)
+    return is_same and (writer.sets_guards or accepted is not None)
+
+
+def _settle_guards(
+    store: Store, root: Root, memory_id: str, draft: Memory, writer: Writer, *, is_new: bool
+) -> Guard | None:
+    """Returns the one that was offered, if any."""
+    for old in draft.supersedes if writer.sets_guards else ():
+        root.guards.set_lifted(old, lifted=True)
+    if (draft.guard or draft.source == "user" or (is_new and draft.source == "learned")) and (
+        stored := root.find(memory_id)
+    ):
+        if draft.guard and writer.sets_guards:
+            set_guard(root, stored, draft.guard, in_file=writer.shared or not root.is_shared(stored))
+        elif not draft.guard and draft.kind != "lesson":
+            return consent.offer(store, root, stored)
+    return None
+
+
 def _pins(draft: Memory, duplicate: Stored) -> bool:
     return draft.priority == "P0" and duplicate.memory.priority != "P0"
 
@@ -181,6 +224,8 @@ def _pins(draft: Memory, duplicate: Stored) -> bool:
 def _reason_to_wait(store: Store, root: Root, draft: Memory, *, by_agent: bool) -> str | None:
     if by_agent and draft.priority == "P0":
         return "An agent asked for P0, which is in every conversation."
+    if by_agent and draft.guard:
+        return "An agent proposed a guard, which would stop tool calls."
     replaced = filter(None, map(root.find, _replaced(root, draft))) if by_agent else ()
     if any(root.protection(old) for old in replaced):
         return "An agent asked to replace a protected memory."

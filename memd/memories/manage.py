@@ -95,11 +95,21 @@ def edit(store: Store, params: EditParams) -> MemoryView:
     changes, _ = screened(store, given_keys(params) | text)
     now = store.clock.now().replace(microsecond=0)
     with held(store, params) as (root, stored):
-        root.require_own(stored)
+        accepted = root.guards.in_force().get(stored.memory.id)
+        guard = changes.get("guard", accepted and accepted.terms.guard)
+        if stored.is_linked and changes.keys() == {"guard"}:
+            changes = {}
+        else:
+            root.require_own(stored)
+        is_about_guard = "guard" in params.model_fields_set or bool(changes.keys() & {"text", "branch", "expires"})
         changes = {name: value for name, value in changes.items() if value != getattr(stored.memory, name)}
         if changes:
             root.edit(stored, {"updated": now} | changes)
             root.journal.note([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
+        if is_about_guard and guard and not stored.retired:
+            root.guards.accept(_found(root, params.id).memory, guard)
+        elif "guard" in params.model_fields_set:
+            root.guards.remove(stored.memory.id)
         if changes.get("priority") == "P0":
             root.journal.note([UsageEvent(now, "raised", stored.memory.id, note=stored.memory.priority)])
         # A pin for repeats is not in the file, so the priority that undoes it may be the one that the file has.
@@ -121,6 +131,8 @@ def restore(store: Store, params: ById) -> MemoryView:
     with held(store, params) as (root, stored):
         if stored.archived:
             root.set_archived(stored, archived=False)
+        if stored.superseded_by:
+            root.guards.set_lifted(stored.memory.id, lifted=False)
         release(root, stored.memory.id)
         root.queue.remove(stored.memory.id)
         root.journal.note([UsageEvent(store.clock.now(), "restored", stored.memory.id)])

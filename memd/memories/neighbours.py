@@ -67,7 +67,8 @@ def exact_duplicate(root: Root, draft: Memory) -> Stored | None:
 def waiting_duplicate(root: Root, draft: Memory) -> Pending | None:
     for item in root.queue.items():
         waiting = item.memory
-        alike = (waiting.priority, waiting.supersedes, waiting.branch) == (
+        alike = (waiting.guard, waiting.priority, waiting.supersedes, waiting.branch) == (
+            draft.guard,
             draft.priority,
             draft.supersedes,
             draft.branch,

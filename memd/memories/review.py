@@ -13,11 +13,13 @@ from memd.core.errors import ConflictError, InvalidError, NotFoundError
 from memd.core.memory import Memory
 from memd.core.stored import Pending
 from memd.core.usage import UsageEvent
+from memd.guards import consent
+from memd.guards.previews import History
 from memd.memories import admission, manage, neighbours, parts, sharing, waiting
 from memd.store.folder import revision
 from memd.store.root import Root
 from memd.store.store import Store
-from memd.store.views import pending_view, view
+from memd.store.views import guard_view, pending_view, view
 from memd.text.memory_text import additions
 
 
@@ -25,8 +27,16 @@ def list_waiting(store: Store, params: Scoped) -> Waiting:
     with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             sharing.offer(store, root)
+            consent.ask_about_changes(store, root)
             waiting.trim(store, root)
-        return Waiting(items=[_item(root, item) for root in roots for item in waiting.ranked(root)])
+        return Waiting(items=[item for root in roots for item in _items(store, root)])
+
+
+def _items(store: Store, root: Root) -> Iterator[ReviewItem]:
+    history = History(store, root.location)
+    for item in waiting.ranked(root):
+        guard = item.memory.guard if item.action in ("save", "guard") else None
+        yield _item(root, item).model_copy(update={"preview": history.preview(guard) if guard else None})
 
 
 def approve(store: Store, params: ApproveParams) -> Written:
@@ -39,6 +49,11 @@ def approve(store: Store, params: ApproveParams) -> Written:
         elif item.action == "share":
             asked = ShareParams(id=item.memory.id, cwd=params.cwd, scope=root.scope, revision=params.revision)
             written = _done(sharing.share(store, asked), "shared")
+        elif item.action == "guard":
+            written = _guard(root, item, params)
+        elif item.action == "lift":
+            root.guards.remove(item.memory.id)
+            written = _done(_item(root, item).memory, "lifted")
         else:
             written = _keep_one(store, root, item, params.keep or item.memory.id)
         # Removed last: after a crash between the two steps, approving again changes nothing.
@@ -53,6 +68,8 @@ def reject(store: Store, params: ById) -> ReviewItem:
                 neighbours.remember_rejection(root, item.memory)
             elif item.action == "share":
                 sharing.decline(root, item.memory.id)
+            elif item.action in ("guard", "lift"):
+                consent.decline(root, item.memory)
             else:
                 with root.decisions.changing() as decisions:
                     first, second = sorted((item.memory.id, item.other))
@@ -70,7 +87,7 @@ def _save(store: Store, root: Root, item: Pending, params: ApproveParams) -> Wri
         draft = _merged(root, draft, params.merge_into, reworded=params.text is not None)
     # Words of a private memory that it is merged with are not the user's to publish unseen.
     shared = item.shared and not parts.private_among(root, filter(None, [params.merge_into]))
-    writer = admission.Writer(is_person=True, shared=shared)
+    writer = admission.Writer(is_person=True, shared=shared, sets_guards=True)
     written = admission.admit(store, root, admission.screened_memory(store, draft), writer)
     if params.text and not neighbours.says_the_same_text(item.memory.text, params.text):
         # Or the wording that was corrected would be queued again.
@@ -78,11 +95,25 @@ def _save(store: Store, root: Root, item: Pending, params: ApproveParams) -> Wri
     return written
 
 
+def _guard(root: Root, item: Pending, params: ApproveParams) -> Written:
+    """What the person was shown is what they accept, whatever the file says by now."""
+    if not (stored := root.find(item.memory.id)) or stored.retired:
+        raise manage.unknown(item.memory.id)
+    guard = admission.given_keys(params).get("guard") or item.memory.guard
+    assert guard
+    if stored.memory.guard and not params.guard:
+        root.guards.accept(item.memory, guard)
+    else:
+        admission.set_guard(root, stored, guard)
+    return _done(view(root, stored), "guarded")
+
+
 def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memory:
     """One new memory that says both and replaces the other, which stays as history."""
     if not (other := root.find(other_id)):
         raise manage.unknown(other_id)
-    kept = replace(other.memory, supersedes=())
+    accepted = root.guards.in_force().get(other.memory.id)
+    kept = replace(other.memory, supersedes=(), guard=draft.guard or (accepted.terms.guard if accepted else None))
     text = draft.text if reworded else f"{kept.text}\n{draft.text}"
     united = replace(kept, **additions(kept, replace(draft, expires=kept.expires)))
     return replace(
@@ -98,6 +129,7 @@ def _keep_one(store: Store, root: Root, item: Pending, keep: str) -> Written:
         raise manage.unknown(keep)
     if other := root.find(dropped):
         root.require_own(other)
+    guarded = root.guards.in_force().get(dropped)
     changes = {"supersedes": tuple(dict.fromkeys((*kept.memory.supersedes, dropped)))}
     if item.action == "merge" and other:
         changes = additions(kept.memory, replace(other.memory, supersedes=(dropped,), expires=kept.memory.expires))
@@ -105,11 +137,14 @@ def _keep_one(store: Store, root: Root, item: Pending, keep: str) -> Written:
         root.archive(dropped)
     else:
         root.edit(kept, changes)
+    if guarded and item.action == "merge" and not root.guards.get(keep):
+        root.guards.accept(kept.memory, guarded.terms.guard)
+    root.guards.set_lifted(dropped, lifted=True)
     root.journal.append([UsageEvent(store.clock.now(), "superseded", dropped, note=keep)])
     return _done(view(root, kept), "superseded")
 
 
-def _done(memory: MemoryView, outcome: Literal["archived", "shared", "superseded"]) -> Written:
+def _done(memory: MemoryView, outcome: Literal["archived", "shared", "superseded", "guarded", "lifted"]) -> Written:
     where = memory.model_dump(include={"id", "path", "scope", "shared"})
     return Written(**where, outcome=outcome, similar=[], masked=[])
 
@@ -144,12 +179,15 @@ def _item(root: Root, item: Pending) -> ReviewItem:
     else:
         others = [*filter(None, [root.find(item.other)])]
         relations = {old.memory.id: "restates" if item.action == "merge" else "conflicts" for old in others}
+    memory = view(root, stored) if stored else pending_view(root, item)
+    if item.action == "guard":
+        memory = memory.model_copy(update={"guard": guard_view(item.memory.guard), "enforced": False})
     related = sorted({other.revision for other in others if other.memory.id in relations})
     return ReviewItem(
         revision="+".join([stored.revision if stored else revision(item.memory.text.encode()), *related]),
         id=item.id,
         action=item.action,
-        memory=view(root, stored) if stored else pending_view(root, item),
+        memory=memory,
         others=[view(root, other) for other in others],
         relations=relations,
         reason=item.reason,

@@ -31,10 +31,10 @@ def notes_of(candidates: Sequence[Candidate]) -> list[LoggedNote]:
     ]
 
 
-def log_event(store: Store, params: EventParams, notes: Sequence[LoggedNote]) -> None:
+def log_event(store: Store, params: EventParams, notes: Sequence[LoggedNote], *, was_logged: bool = False) -> None:
     """A call is logged before it runs, and again only if its result brought something."""
     brought = any(note.verdict in ("passed", "reminded") for note in notes)
-    if params.type == "tool_start" or (params.type == "tool" and brought):
+    if params.type == "tool_start" or (params.type == "tool" and (brought or not was_logged)):
         kind, text = params.tool or "shell", params.command or _path(store, params)
     elif params.type in ("session_start", "prompt", "compact") and not params.subagent:
         kind, text = params.type, params.text or ""

@@ -18,6 +18,7 @@ from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
 from memd.recall.retrieval import Query
 from memd.recall.semantic import Semantic
+from memd.session import stopping
 from memd.session.actions import on_action
 from memd.session.event_log import log_event, notes_of
 from memd.session.notices import fault_notices, notices, skill_notice
@@ -52,6 +53,8 @@ def event(
     params = params.model_copy(update=texts)
     if params.host:
         counters.heard(store.state, params.host, store.clock.now())
+    if decision := stopping.decide(store, params):
+        return Injection(context="", memories=[], decision=decision)
     if params.type == "fork" and params.parent:
         store.conversations.fork(params.parent, params.session)
     if params.wait_until and params.type in ("session_start", "prompt", "tool_start"):
@@ -69,6 +72,8 @@ def event(
         outcomes.observe(store, live, params)
         record_event(store, live, params)
         capture.observe(store, live, params)
+        if params.type in ("prompt", "turn_end"):
+            live.state.allowed = []
         if params.type == "prompt":
             _begin_turn(live, params)
         before = {*live.state.shown, *live.state.matched}
@@ -77,7 +82,9 @@ def event(
             {*live.state.shown, *live.state.matched} - before - (live.state.heard.keys() - live.state.in_block.keys())
         )
         live.state.shown_in_turn |= dict.fromkeys(recalled, len(live.steps))
-        log_event(store, params, notes)
+        call = (params.command and params.command[:_REQUEST_CHARS], params.path)
+        log_event(store, params, notes, was_logged=call in live.turn.started)
+        live.turn.started |= {call} if params.type == "tool_start" else set()
         if params.id:
             live.replies[key] = reply
             if len(live.replies) > _REPLIES_KEPT:
@@ -170,6 +177,8 @@ def _prompt(
 ) -> tuple[Injection, list[LoggedNote]]:
     prompt = own_words(params.text or "")
     if not params.subagent and (command := chat_command(prompt)):
+        if command.verb == "allow":
+            return Injection(context=notice_frame([stopping.allow(context.store, conversation)]), memories=[]), []
         from memd.session import chat_commands
 
         lines = chat_commands.obey(context, conversation, command)

@@ -38,6 +38,10 @@ def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
         yield Fault(
             "unreadable", f"{path} cannot be read. {each.message}", "Mend it, or run `memd unlink` on it.", now, path
         )
+    for stored in root.index.guarded()[:_FILES_NAMED]:
+        if stored.memory.guard and (why := stored.memory.guard.problem):
+            path, cure = str(root.path_of(stored)), "Mend it, then accept it in `memd review`."
+            yield Fault("guard", f"The guard in {path} cannot be used: it {why}.", cure, since(stored.file), path)
     for file, other in root.index.namesakes():
         yield Fault(
             "duplicate_id",

@@ -9,6 +9,7 @@ from memd.api.admin import Counts, FaultView, InjectionView, PartState, Progress
 from memd.api.fields import Located
 from memd.core.errors import StorageError
 from memd.core.stored import Fault
+from memd.guards import consent
 from memd.metrics.gate import gate_of
 from memd.recall.semantic import Semantic
 from memd.session.faults import active_faults
@@ -28,7 +29,7 @@ _RECENTLY = timedelta(days=1)
 # Each part with the kinds of fault that break it.
 _PARTS = {
     "recall": ("journal", "conversations", "git"),
-    "index": ("index", "watcher", "root", "unreadable", "duplicate_id"),
+    "index": ("index", "watcher", "root", "unreadable", "duplicate_id", "guard"),
     "semantic": ("semantic", "embedding"),
     "capture": ("capture", "tasks"),
     "learning": ("learning",),
@@ -44,6 +45,7 @@ def stats(store: Store, semantic: Semantic, params: Located) -> Stats:
         roots = [stack.enter_context(store.roots.borrow(location, SHORT_WAIT_SECONDS)) for location in locations]
         for root in roots:
             versioning.look(store, root)
+            consent.ask_about_changes(store, root)
         result = _stats(store, semantic, roots)
     write_status(store, semantic)
     return result
@@ -91,6 +93,7 @@ def _stats(store: Store, semantic: Semantic, roots: Sequence[Root]) -> Stats:
         parts=_parts(store, views, faults),
         roots=views,
         weeks=_weeks(store.clock.now().date(), roots),
+        guards=sum(len(root.guards.in_force()) for root in roots),
         spend=counters.spent(store.state, store.clock.now().date()),
         dropped=counters.drops(store.state).all(),
         hosts=counters.contacts(store.state).all(),
@@ -108,6 +111,7 @@ def _weeks(today: date, roots: Sequence[Root]) -> list[Week]:
             learned=sum(day.learned for day in days),
             repeated=sum(day.repeated for day in days),
             ignored=sum(day.ignored for day in days),
+            stopped=sum(day.stopped for day in days),
         )
 
     return [week(today - timedelta(days=today.weekday(), weeks=back)) for back in reversed(range(_WEEKS))]

@@ -12,12 +12,14 @@ from memd.core.errors import InvalidError
 from memd.hosts.pure.hooks import HookDialect, HookInput, Reply
 from memd.hosts.table import require_host
 from memd.recall.semantic import Semantic
+from memd.session import stopping
 from memd.session.events import event
 from memd.store.conversations import Caller
 from memd.store.store import Store
 from memd.text.prompts import clipped
 
 _MOST_DELEGATED = 16
+_MOST_EVENTS = 20
 _TASK_CHARS = 8000
 _TURN_CLOSERS = ("turn_end", "prompt", "session_end")
 
@@ -34,7 +36,12 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         tools = [dialect.tool_prefix + tool.name for tool in TOOLS] if params.tools else []
         events = [
             EventParams(
-                **values, host=host.name, tools=tools, messages=dialect.shows_messages, wait_until=params.wait_until
+                **values,
+                host=host.name,
+                tools=tools,
+                messages=dialect.shows_messages,
+                can_ask=dialect.can_ask,
+                wait_until=params.wait_until,
             )
             for values in given.events
         ]
@@ -47,14 +54,18 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
             _note_if_unseen(store, each, given.transcript)
         if each.type in _TURN_CLOSERS:
             _drop_if_not_typed(store, dialect, each, given.transcript)
-    text = message = ""
-    for each in _with_subagent_task(store, dialect, given, events):
+    # One call may change many files. Guards see them all, and before any is taken for changed.
+    if len(events) > 1 and (decision := stopping.decide(store, *events)):
+        return HookReply(stdout=dialect.word(Reply("", decision=decision), payload))
+    text, message, decision = "", "", None
+    for each in _with_subagent_task(store, dialect, given, events[:_MOST_EVENTS]):
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
         answer = event(store, semantic, each, room, expects_start=True)
         text, message = "\n".join(filter(None, [text, answer.context])), answer.message or message
-    return HookReply(stdout=dialect.word(Reply(text, message), payload))
+        decision = answer.decision
+    return HookReply(stdout=dialect.word(Reply(text, message, decision), payload))
 
 
 def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:

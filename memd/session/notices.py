@@ -7,6 +7,7 @@ from memd.core.errors import StorageError
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.stored import Pending
+from memd.guards import consent
 from memd.recall.injection import RecallContext
 from memd.session.faults import active_faults
 from memd.session.pure.status import fault_line
@@ -33,7 +34,7 @@ def waiting_line(conversation: Conversation, root: Root, item: Pending) -> str:
         f" in place of {quoted(old.memory)}" for old in filter(None, map(root.find, item.memory.supersedes))
     )
     question = (
-        f"Remember {quoted(item.memory)}{replaced}"
+        f"Remember {quoted(item.memory)}{replaced}{f', and {item.memory.guard}' if item.memory.guard else ''}"
         if item.action == "save"
         else f"Does {quoted(item.memory)} still hold"
     )
@@ -98,6 +99,10 @@ def _waiting(context: RecallContext, conversation: Conversation) -> list[str]:
     numbered = {*conversation.numbered}
     if "waiting" in conversation.told:
         return []
+    for root in context.roots if "guards" not in conversation.told else ():
+        with suppress(StorageError):
+            consent.ask_about_changes(context.store, root)
+    conversation.told = [*dict.fromkeys([*conversation.told, "guards"])]
     count = sum(f"{root.location.id}/{name}" not in numbered for root in context.roots for name in root.queue.ids())
     if not count:
         return []

@@ -152,8 +152,9 @@ def _save(call: _Call, params: WriteParams) -> ToolReply:
         lines.append(_listing(heading, written.similar, min(call.budget - _FRAME_TOKENS, 700)))
     replacing = f", in place of {params.supersedes}" if params.supersedes else ""
     pinned = ", for every conversation" if params.priority == "P0" else ""
+    guarded = mask(f", and {params.guard.as_guard()}") if params.guard else ""
     text = shorten(mask(without_private(params.text)), _QUESTION_CHARS)
-    question = f"Save to {written.scope} memory{pinned}{replacing}? {text}"
+    question = f"Save to {written.scope} memory{pinned}{replacing}{guarded}? {text}"
     approval = Approval(id=written.id, scope=written.scope, question=question) if written.outcome == "queued" else None
     return ToolReply(text="\n".join(lines), approval=approval)
 

@@ -39,6 +39,11 @@ class TurnBudget:
     tokens: int = 0
     told: set[str] = field(default_factory=set)
     """The keys of those notes, and of the reminders."""
+    started: set[tuple[str | None, str | None]] = field(default_factory=set)
+    """The commands and paths that were reported before they ran."""
+    has_asked: bool = False
+    last_stopped: tuple[str | None, str] | None = None
+    """The id of a call, and the key of the guard."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,10 +24,11 @@ from memd.text.stems import STEMMER_PACKAGE
 from memd.text.triggers import trigger_keys
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
-INDEX_VERSION = 10
+INDEX_VERSION = 11
 _STEMMER_VERSION = metadata.version(STEMMER_PACKAGE)
 
 _IS_PRIVATE = f"(substr(file, 1, {len(PRIVATE)}) = '{PRIVATE}')"
+_GUARDED = """instr(record, '"guard": {') and not archived"""
 _SCHEMA = f"""
 create table memories (
     row integer primary key autoincrement, file text not null unique, signature integer not null,
@@ -43,6 +44,7 @@ create index memories_by_priority on memories (priority, archived, changed);
 create index memories_by_kind on memories (kind, archived, changed);
 create index memories_by_fingerprint on memories (fingerprint);
 create index uncued on memories (changed) where not cued and not archived;
+create index guarded on memories (row) where {_GUARDED};
 create index doubled_ids on memories (id) where doubled;
 create table replacements (old text not null, new text not null, row integer not null);
 create index replacements_by_old on replacements (old);
@@ -192,6 +194,11 @@ class Index:
         """The newest memories that may name an action with these keys."""
         rows = f"select row from triggers where key in {LISTED} order by row desc limit ?"
         return list(self._stored(f"row in ({rows}) order by row desc", [json.dumps(list(keys)), limit]).values())
+
+    def guarded(self) -> list[Stored]:
+        """The live memories whose files have a guard."""
+        found = self._stored(f"row in (select row from memories indexed by guarded where {_GUARDED})", [])
+        return [stored for stored in found.values() if stored.memory.guard and not stored.retired]
 
     def uncued(self, limit: int) -> list[Stored]:
         where = f"not cued and not archived and {SUCCESSOR} is null order by changed desc limit ?"

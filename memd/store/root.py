@@ -21,6 +21,7 @@ from memd.core.skills import SkillBook
 from memd.core.stored import LINKED, PRIVATE, Stored, Vanished
 from memd.core.usage import UsageEvent
 from memd.store import files, git
+from memd.store.accepted_guards import AcceptedGuards
 from memd.store.captures import Captures
 from memd.store.database import DamagedError
 from memd.store.faults import Faults
@@ -79,6 +80,7 @@ class Root:
         self.skills = Document(state, "skills", SkillBook, location.id)
         self.vanished = Records(state, "vanished", Vanished, location.id)
         """By id. One may be out of date: the index has the last word on whether a memory is there."""
+        self.guards = AcceptedGuards(state, location.id)
         self.links = Document(state, "links", Links, location.id)
         self.linked: Mapping[str, LinkedRule] = {}
         """By id: the rules of the linked files, as they were last read."""
@@ -146,6 +148,8 @@ class Root:
         """Why it is protected, if it is. The one check that every change without a person's consent must pass."""
         if stored.is_linked:
             return "it is in a rule file"
+        if stored.memory.guard or stored.memory.id in self.guards.in_force():
+            return "it has a guard"
         if is_pinned_or_handwritten(stored.memory):
             return "it is P0" if stored.memory.priority == "P0" else "a person wrote it"
         if self.journal.usage(stored.memory.id).own or stored.file.startswith(PRIVATE):
@@ -203,6 +207,7 @@ class Root:
         if self.parts.status(target) and self.parts.read(target)[0] != self.parts.read(stored.file)[0]:
             raise ConflictError(f"{path} exists already, with another text.", "Rename or delete one of the two files.")
         files.move(self.parts.inside(stored.file), path)
+        self.guards.set_lifted(stored.memory.id, lifted=archived)
         self._changed(stored.file, target)
 
     def archive(self, memory_id: str) -> bool:

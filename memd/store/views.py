@@ -1,8 +1,10 @@
 """Stored memories as the API shows them."""
 
+from dataclasses import asdict
 from datetime import datetime
 
-from memd.api.fields import MemoryView
+from memd.api.fields import GuardView, MemoryView
+from memd.core.guard import Guard
 from memd.core.memory import Detail, Priority, State
 from memd.core.stored import Pending, Stored
 from memd.store.pure import lifecycle
@@ -14,7 +16,7 @@ def state_of(root: Root, stored: Stored) -> State:
     if stored.retired:
         return "archived" if stored.archived else "superseded"
     usage = root.journal.usage(stored.memory.id)
-    if lifecycle.is_pinned_or_handwritten(stored.memory):
+    if lifecycle.is_pinned_or_handwritten(stored.memory) or stored.memory.id in root.guards.in_force():
         return "active"
     return "archived" if usage.hidden else "dormant" if usage.dormant_since else "active"
 
@@ -31,7 +33,9 @@ def is_users_rule(root: Root, stored: Stored) -> bool:
     memory = stored.memory
     is_stated = memory.source == "user" or (memory.source == "learned" and memory.kind != "lesson")
     is_from_rule_file = memory.origin.startswith("rules ")
-    return root.is_trusted(stored) and (is_stated or is_from_rule_file or root.journal.usage(memory.id).stated)
+    return root.is_trusted(stored) and (
+        is_stated or is_from_rule_file or memory.id in root.guards.in_force() or root.journal.usage(memory.id).stated
+    )
 
 
 def renewed_at(root: Root, stored: Stored) -> datetime:
@@ -56,9 +60,14 @@ def conflicts_of(root: Root, memory_id: str) -> list[str]:
     return list(filter(root.is_live, root.queue.conflicts(memory_id)))
 
 
+def guard_view(guard: Guard | None) -> GuardView | None:
+    return GuardView(**asdict(guard)) if guard and not guard.problem else None
+
+
 def view(root: Root, stored: Stored, detail: Detail = "full", score: float | None = None) -> MemoryView:
     memory = stored.memory
     usage = root.journal.usage(memory.id)
+    accepted = root.guards.in_force().get(memory.id)
     summary, rule = memory.shown_summary, root.linked.get(memory.id)
     return MemoryView(
         id=memory.id,
@@ -93,6 +102,8 @@ def view(root: Root, stored: Stored, detail: Detail = "full", score: float | Non
         last_used=usage.last_used if usage.uses else None,
         branch=memory.branch,
         skill=memory.skill,
+        guard=guard_view(accepted.terms.guard if accepted else memory.guard),
+        enforced=accepted is not None,
         revision=stored.revision,
         uses=usage.uses,
         reinforced=usage.reinforced,

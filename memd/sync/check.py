@@ -91,6 +91,9 @@ def _history_lacking(top: Path) -> list[str]:
 def _broken(root: Root) -> Iterator[Finding]:
     for file, problem in root.index.problems().items():
         yield finding("broken", "error", file, problem.message, problem.cure)
+    for stored in root.index.guarded():
+        if stored.memory.guard and (why := stored.memory.guard.problem):
+            yield finding("broken", "error", stored.file, f"Its guard {why}.", "Mend the key `guard`.")
     for file, other in root.index.namesakes():
         yield finding("broken", "error", file, f"It has the same id as {other}.", "Rename one.")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from memd.core import limits
 from memd.core.deferred import deferred_pattern
+from memd.core.guard import Guard
 from memd.core.memory import Memory
 from memd.text import secrets
 from memd.text.prompts import is_acknowledgement
@@ -28,7 +29,7 @@ _OPENING_CHARS = 300
 _SLUG_WORD = deferred_pattern(rf"[a-z0-9]+|[{CJK}]{{1,12}}")
 _SLUG_BYTES = 30
 # Ids name files, so masking one would break the link to it.
-_FREE_TEXT_FIELDS = "text title summary tags cues paths commands evidence origin history branch skill".split()  # noqa: SIM905
+_FREE_TEXT_FIELDS = "text title summary tags cues paths commands evidence origin history branch skill guard".split()  # noqa: SIM905
 _LIST_FIELDS = ("tags", "cues", "paths", "commands", "evidence", "supersedes")
 
 
@@ -38,6 +39,8 @@ def secret_kinds(values: Mapping[str, object]) -> list[str]:
 
 
 def masked_value(value: object) -> Any:
+    if isinstance(value, Guard):
+        return replace(value, **{key: masked_value(getattr(value, key)) for key in ("commands", "paths", "unless")})
     if isinstance(value, tuple):
         return tuple(map(secrets.mask, value))
     return secrets.mask(value) if isinstance(value, str) else value
@@ -104,6 +107,8 @@ def random_suffix() -> str:
 
 def is_constraint(memory: Memory) -> bool:
     """`fact` is also the kind of a memory that names none, so there the wording tells."""
-    return memory.kind == "constraint" or (
-        memory.kind == "fact" and bool(_FORBIDS.search(memory.text, 0, _OPENING_CHARS))
+    return (
+        memory.kind == "constraint"
+        or memory.guard is not None
+        or (memory.kind == "fact" and bool(_FORBIDS.search(memory.text, 0, _OPENING_CHARS)))
     )

@@ -48,9 +48,13 @@ class Action:
     """Relative to the project where they are in it, else absolute."""
 
     def keys(self) -> set[str]:
-        segments = {segment for path in self.paths for segment in path.split("/")[-_MOST_SEGMENTS:]}
-        endings = {f"*.{segment.rpartition('.')[2]}" for segment in segments} | ({"*"} if self.paths else set())
-        return {f"${command[0]}" for command in self.commands} | segments | endings
+        return {f"${command[0]}" for command in self.commands}.union(*map(path_keys, self.paths))
+
+
+def path_keys(path: str) -> set[str]:
+    """Among them is the key of every glob that covers this path."""
+    segments = path.split("/")[-_MOST_SEGMENTS:]
+    return {"*", *segments, *(f"*.{segment.rpartition('.')[2]}" for segment in segments)}
 
 
 class Trigger(NamedTuple):
@@ -65,7 +69,7 @@ class Trigger(NamedTuple):
 def trigger_keys(memory: Memory) -> set[str]:
     """Keys of which an action that matches this memory has at least one, so that an index can find it."""
     commands, globs = _triggers(memory)
-    return {f"${command[0]}" for command in commands} | {_glob_key(glob) for glob in globs}
+    return {f"${command[0]}" for command in commands} | {glob_key(glob) for glob in globs}
 
 
 def best_trigger(memory: Memory, action: Action) -> Trigger | None:
@@ -139,7 +143,7 @@ def _literals(glob: list[str]) -> int:
     return len(literal) + (glob[-1] in literal and "." in glob[-1][1:])
 
 
-def _glob_key(glob: list[str]) -> str:
+def glob_key(glob: list[str]) -> str:
     if literal := [segment for segment in glob if segment and not _WILDCARD.search(segment)]:
         return literal[-1]
     ending = glob[-1].rpartition(".")[2]

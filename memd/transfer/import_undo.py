@@ -56,6 +56,7 @@ def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str])
             root.edit(stored, {"supersedes": None})
         if stored.revision == written:
             root.delete(stored)
+            root.guards.remove(stored.memory.id)
             gone.add(stored.memory.id)
         elif root.archive(stored.memory.id):
             archived.append(stored.memory.id)

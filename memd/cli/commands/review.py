@@ -13,7 +13,7 @@ from memd.cli import options
 from memd.cli.connection import call, here
 from memd.cli.editor import edited
 from memd.cli.output import note, report, say, stdout, table, verbatim
-from memd.cli.views import show_memories, show_memory, show_written
+from memd.cli.views import show_memories, show_memory, show_preview, show_written
 from memd.core.errors import InvalidError, NotFoundError
 from memd.core.memory import Scope
 
@@ -93,16 +93,32 @@ def _chosen(item_ids: list[str] | None, everything: bool, scope: Scope | None) -
         return [(item_ids[0], scope)]
     items = call(REVIEW_LIST, here(Scoped, scope=scope)).items
     if not item_ids:
-        if questions := sum(item.action != "save" for item in items):
-            note(f"Questions about saved memories are left to `memd review`: {questions}.")
-        return [(item.id, item.memory.scope) for item in items if item.action == "save"]
+        if questions := sum(not _is_plain(item) for item in items):
+            note(f"Guards, and questions about saved memories, are left to `memd review`: {questions}.")
+        return [(item.id, item.memory.scope) for item in items if _is_plain(item)]
     if unknown := [name for name in item_ids if all(item.id != name for item in items)]:
         raise NotFoundError(f"Nothing with the id {unknown[0]!r} waits here.", "Nothing was changed.")
     return [(name, scope) for name in dict.fromkeys(item_ids)]
 
 
+def _is_plain(item: ReviewItem) -> bool:
+    return item.action == "save" and not item.memory.guard
+
+
+def _show_guard(item: ReviewItem) -> None:
+    if item.memory.guard and item.action in ("save", "guard", "lift"):
+        say(f"If you approve, memd will {'no longer ' if item.action == 'lift' else ''}{item.memory.guard}.", "cyan")
+    if item.preview:
+        show_preview(item.preview)
+
+
 def _show_rejected(item: ReviewItem) -> None:
-    outcomes = {"resolve": "Both stay.", "merge": "Both stay.", "share": "It stays private."}
+    outcomes = {
+        "resolve": "Both stay.",
+        "merge": "Both stay.",
+        "share": "It stays private.",
+        "lift": "The guard stays.",
+    }
     say(outcomes.get(item.action, f"Rejected {item.id}."))
 
 
@@ -114,9 +130,10 @@ def _show_waiting(waiting: Waiting) -> None:
         )
     else:
         note("Nothing waits for review.")
-    for item in (item for item in waiting.items if item.relations):
+    for item in (item for item in waiting.items if item.relations or item.memory.guard):
         say(f"\n{item.id}", "bold")
         verbatim(indent(item.memory.text, "    "))
+        _show_guard(item)
         for other in (other for other in item.others if other.id in item.relations):
             say(f"  {_RELATIONS[item.relations[other.id]]} {other.id}:", "cyan")
             verbatim(indent(other.text, "    "))
@@ -126,6 +143,8 @@ _CHOICES = {
     "save": ("approve", "edit", "merge", "reject"),
     "forget": ("approve", "reject"),
     "share": ("approve", "reject"),
+    "guard": ("approve", "reject"),
+    "lift": ("approve", "reject"),
     "resolve": ("newer", "older", "both"),
     "merge": ("newer", "older", "both"),
 }
@@ -139,6 +158,7 @@ def _walk(waiting: Waiting) -> None:
             verbatim(item.content)
         else:
             show_memory(item.memory)
+        _show_guard(item)
         _show_others(item)
         choices = [choice for choice in _CHOICES[item.action] if item.others or choice not in ("merge", "older")]
         rest = [each for each in waiting.items[number - 1 :] if each.action == "save"]

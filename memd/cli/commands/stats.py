@@ -61,6 +61,8 @@ def _show_stats(stats: Stats) -> None:
         if not root.trusted:
             say("  Not trusted: its P0 memories count as P1 until you run `memd trust`.", "yellow")
     say()
+    if (stopped := sum(week.stopped for week in stats.weeks)) or stats.guards:
+        say(f"Guards in force: {stats.guards}. Calls stopped in {len(stats.weeks)} weeks: {stopped:,}.\n")
     _show_weeks(stats.weeks)
     show_gate(stats.gate)
     for fault in stats.faults:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import MemoryKeys, MemoryView
+from memd.api.fields import GuardKeys, MemoryKeys, MemoryView
 from memd.api.memories import EDIT, GET, WRITE, EditParams, GetParams, WriteParams
 from memd.cli import options
 from memd.cli.connection import call, here
@@ -35,11 +35,18 @@ def remember(
     expires: options.Expires = None,
     branch: options.Branch = None,
     supersedes: Annotated[str | None, typer.Option(metavar="ID", help="The memory that this one replaces.")] = None,
+    guard: Annotated[list[str] | None, typer.Option(metavar="COMMAND", help="Stop this command. Repeatable.")] = None,
+    guard_path: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Stop changes there. Repeatable.")
+    ] = None,
+    ask: options.Ask = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Save a memory in this project's repository."""
+    keys = GuardKeys(action="ask" if ask else "deny", commands=guard or [], paths=guard_path or [])
     params = here(
         WriteParams,
+        guard=keys if guard or guard_path or ask else None,
         text=options.text_of(words),
         scope="global" if in_global else "project",
         shared=not private,
@@ -64,6 +71,8 @@ def remember(
         cure = "Run `memd init` to make it one, or add --global to remember this everywhere."
         raise NoProjectError(f"{params.cwd} is not in a project.", cure) from None
     report(written, as_json, show_written)
+    if params.guard and not as_json:
+        say(f"memd will now {keys.as_guard()}.")
 
 
 @app.command()

@@ -63,6 +63,9 @@ class JsonHooks(HookDialect):
         output: dict[str, object] = {"systemMessage": reply.message} if reply.message else {}
         if reply.context and self.types.get(name) in _TAKES_CONTEXT:
             output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
+        if reply.decision:
+            verdict = {"permissionDecision": reply.decision.action, "permissionDecisionReason": reply.decision.reason}
+            output["hookSpecificOutput"] = {"hookEventName": name, **verdict}
         return json.dumps(output) if output else ""
 
     def events(self, event: Event, payload: Payload) -> list[Event]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
+from memd.api.guards import Decision
 from memd.core.conversation import Delegation
 
 Payload = Mapping[str, Any]
@@ -30,6 +31,7 @@ class Reply:
     """For the agent."""
     message: str = ""
     """For the user."""
+    decision: Decision | None = None
 
 
 class HookDialect(ABC):
@@ -39,6 +41,9 @@ class HookDialect(ABC):
     """What the host puts before the names of memd's tools."""
     shows_messages = False
     """Whether a reply's `message` reaches the user."""
+
+    can_ask = False
+    """Whether it asks the user when a reply says `ask`."""
 
     @abstractmethod
     def read(self, payload: Payload) -> HookInput:

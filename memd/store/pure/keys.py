@@ -12,8 +12,10 @@ from typing import get_args
 from memd.core import limits
 from memd.core.dates import AmbiguousDateError, read_moment, write_moment
 from memd.core.errors import FormatError
+from memd.core.guard import Guard
 from memd.core.memory import Kind, Source
 from memd.store.pure.front_matter import Entry
+from memd.store.pure.guard_key import read_guard, write_guard
 from memd.store.pure.values import read_items, read_text, read_word, write_item, write_text
 
 _KINDS = {word: kind for kind in get_args(Kind) for word in (kind, f"{kind}s")} | {
@@ -148,12 +150,15 @@ READERS: dict[str, Callable[[Entry], object]] = {
     "supersedes": _names,
     "branch": _name,
     "skill": _name,
+    "guard": read_guard,
 }
 """By key, in the order in which keys are written. A reader returns None for the default."""
 
 
 def write_key(key: str, value: object) -> list[str]:
     """The lines of one key, without line ends."""
+    if isinstance(value, Guard):
+        return write_guard(value)
     if isinstance(value, datetime):
         return [f"{key}: {write_moment(value, _time_of_day(key))}"]
     if isinstance(value, int | float):

@@ -45,7 +45,7 @@ def parse_with_head(id: str, data: bytes) -> tuple[Memory, str]:
     if len(text) > limits.TEXT_CHARS:
         raise FormatError(f"The text is longer than {limits.TEXT_CHARS:,} characters.", "Split it into several files.")
     head = content[: front.body_offset] if front else ""
-    says_more = front and ("#" in head or any(entry.key not in READERS for entry in front.entries))
+    says_more = front and ("#" in head or "guard" in fields or any(entry.key not in READERS for entry in front.entries))
     return Memory(id, text, **fields), head if says_more else ""
 
 

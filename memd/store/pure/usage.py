@@ -33,6 +33,8 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
         case "repeated" | "ignored":
             count = {entry.type: getattr(usage, entry.type) + 1}
             return replace(_renewed(usage, entry), last_repeated_in=entry.session, stated=True, **count)
+        case "stopped":
+            return replace(usage, stopped=usage.stopped + 1, last_stopped=entry.at)
         case "stated":
             return replace(usage, stated=True)
         case "pinned":

@@ -1,0 +1,1 @@
+"""Guards: rules that are enforced before a tool runs."""

@@ -1,0 +1,1 @@
+"""What a guard matches, and which guard a rule suggests."""

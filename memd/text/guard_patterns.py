@@ -1,0 +1,40 @@
+"""What a guard may say."""
+
+from memd.core import limits
+from memd.core.errors import InvalidError, LimitError
+from memd.core.guard import Guard
+from memd.text.shell import runs_in
+from memd.text.triggers import glob_segments
+
+
+def checked(guard: Guard) -> Guard:
+    if problem := problem_of(guard):
+        raise InvalidError(
+            f"The guard {problem}.", "A pattern looks like `git push main`, and a path like `docs/sdk/`."
+        )
+    return guard
+
+
+def problem_of(guard: Guard) -> str:
+    """Empty if it is well formed. It never quotes a value, which may be a secret."""
+    if not guard.commands and not guard.paths:
+        return "names no `commands` and no `paths`"
+    for key in ("commands", "paths", "unless"):
+        items = getattr(guard, key)
+        if len(items) > limits.LIST_ITEMS or any(len(item) > limits.ITEM_CHARS for item in items):
+            return f"has more than {limits.LIST_ITEMS} `{key}`, or one of more than {limits.ITEM_CHARS} characters"
+        for number, item in enumerate(items, 1):
+            if not (glob_segments(item) if key == "paths" else _is_one_command(item)):
+                wanted = "a path or a glob" if key == "paths" else "one command, with no pipe, `&&` or redirection"
+                return f"has `{key}` of which number {number} is not {wanted}"
+    return ""
+
+
+def _is_one_command(text: str) -> bool:
+    try:
+        runs = [run for run in runs_in(text) if not run.inherited]
+    except LimitError:
+        return False
+    if len(runs) != 1 or not runs[0].layers or runs[0].simple.written or runs[0].simple.read:
+        return False
+    return runs[0].layers[0][0][:1] not in ("", "-")

@@ -1,0 +1,234 @@
+"""Who makes and lifts a guard, and what a conversation sees of it."""
+
+import json
+
+import pytest
+
+from tests.harness import RpcError, git, make_repo, put_memory
+
+RULE = "Never push to main."
+FILE = "---\nguard:\n  action: deny\n  commands: [{}]\n---\n" + RULE
+
+
+@pytest.fixture
+def guard(memd, repo):
+    def make(text=RULE, keys=None, **guard):
+        return memd.call("write", text=text, guard=guard, **{"cwd": repo} | (keys or {}))["id"]
+
+    return make
+
+
+@pytest.fixture
+def action(memd, repo):
+    def of(command=None, **fields):
+        given = {"session": "s", "cwd": repo, "tool": "shell" if command else "edit", "command": command} | fields
+        return (memd.call("event", type="tool_start", **given)["decision"] or {}).get("action")
+
+    return of
+
+
+def waiting(memd, repo):
+    memd.call("reindex", cwd=repo)
+    return memd.call("review.list", cwd=repo)["items"]
+
+
+def test_it_stops_every_time_for_subagents_too_and_with_recall_off(memd, repo, guard, action):
+    name = guard(commands=["git push main"])
+    memd.set("recall.auto", False)
+    assert action("git push origin dev", id="call_0") is None
+    assert [action("git push origin main", id="call_0", subagent=who) for who in (None, None, "a")] == ["deny"] * 3
+    memd.restart()
+    decision = memd.call("event", type="tool_start", tool="shell", command="git push up main", session="t", cwd=repo)
+    assert (decision["decision"]["id"], RULE in decision["decision"]["reason"]) == (name, True)
+    assert (
+        memd.call("event", type="tool", tool="shell", command="git push up main", session="t", cwd=repo)["decision"]
+        is None
+    )
+
+
+def test_stops_are_counted_and_logged_but_not_trials(memd, repo, guard, action):
+    guard(commands=["git push main"])
+    action("git push origin main")
+    assert memd.call("guards.test", command="git push origin main", cwd=repo)["pattern"] == "git push main"
+    assert [each["stopped"] for each in memd.call("guards.list", cwd=repo)["guards"]] == [1]
+    assert memd.call("stats", cwd=repo)["weeks"][-1]["stopped"] == 1
+    assert [note["verdict"] for note in memd.call("log.get", cwd=repo)["steps"][0]["notes"]] == ["denied"]
+
+
+def test_a_branch_is_the_one_on_which_the_command_would_run(repo, sandbox, guard, action):
+    git(repo, "commit", "-q", "--allow-empty", "-m", "start")
+    git(repo, "checkout", "-qB", "main")
+    git(repo, "worktree", "add", "-q", "-b", "topic", str(tree := sandbox / "tree"))
+    guard(keys={"branch": "main"}, commands=["git push"])
+    assert [action("git push"), action("git push", cwd=tree)] == ["deny", None]
+    assert [action(f"git -C {tree} push"), action(f"cd {repo} && git push", cwd=tree)] == [None, "deny"]
+    assert [action("git checkout -b x && git push"), action("git switch main; git push", cwd=tree)] == [None, "deny"]
+
+
+def test_a_projects_guard_holds_for_its_files_from_anywhere_and_for_no_others(repo, sandbox, guard, action):
+    other = make_repo(sandbox / "blog")
+    (repo / "docs/sdk").mkdir(parents=True)
+    (repo / "short").symlink_to("docs/sdk")
+    guard("Leave the SDK alone.", paths=["docs/sdk/"], commands=["npm"])
+    assert [action(path="docs/sdk/a.md"), action(path="short/a.md"), action("rm -r do*")] == ["deny"] * 3
+    assert [action(path=str(repo / "docs/sdk/a.md"), cwd=at) for at in (other, sandbox)] == ["deny"] * 2
+    assert [action(path="docs/sdk/a.md", cwd=other), action("npm i", cwd=other)] == [None, None]
+    assert action(path="docs/sdk/a.md", tool="read") is None
+
+
+def test_a_global_guard_holds_everywhere(sandbox, guard, action):
+    guard("Keep off my keys.", {"scope": "global"}, paths=["~/.ssh/", ".env"])
+    assert [action("echo x >> ~/.ssh/config"), action(path="api/.env"), action(path=".env", cwd=sandbox)] == [
+        "deny"
+    ] * 3
+    assert [action("cat ~/.ssh/config"), action(path=".ssh/config"), action(path=".env.example")] == [None] * 3
+
+
+@pytest.mark.parametrize(("host", "first"), [("claude-code", "ask"), ("codex", "deny")])
+def test_the_user_allows_an_ask_for_one_turn(memd, repo, guard, host, first):
+    guard("Ask before deploying.", action="ask", commands=["make deploy"])
+    guard(commands=["git push main"])
+
+    def hook(name, **fields):
+        payload = {"hook_event_name": name, "session_id": "s", "cwd": str(repo)} | fields
+        return json.loads(memd.call("hook", host=host, payload=payload)["stdout"] or "{}").get("hookSpecificOutput", {})
+
+    def run(command, **fields):
+        return hook("PreToolUse", tool_name="Bash", tool_input={"command": command}, **fields)
+
+    assert run("make deploy")["permissionDecision"] == first
+    assert ("memd allow" in run("make deploy")["permissionDecisionReason"]) == (first == "deny")
+    assert "allows" in hook("UserPromptSubmit", prompt="memd allow")["additionalContext"]
+    assert [run("make deploy", agent_id=who).get("permissionDecision") for who in ("", "a")] == [None, None]
+    assert run("make deploy && git push origin main")["permissionDecision"] == "deny"
+    hook("Stop")
+    assert run("make deploy")["permissionDecision"] == first
+
+
+def test_the_last_file_of_a_long_patch_is_checked(memd, repo, guard):
+    guard("Leave the SDK alone.", paths=["docs/sdk/"])
+    patch = "".join(f"*** Add File: {name}\n+x\n" for name in [*range(60), "docs/sdk/a.md"])
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(repo), "tool_name": "apply_patch"}
+    assert '"deny"' in memd.call("hook", host="codex", payload=payload | {"tool_input": {"command": patch}})["stdout"]
+
+
+def test_a_guard_in_a_file_waits_and_no_change_to_the_file_alters_the_accepted_one(memd, repo, action):
+    put_memory(repo, "main", FILE.format("git push main"))
+    [item] = waiting(memd, repo)
+    assert action("git push origin main") is None
+    memd.call("review.approve", id=item["id"], cwd=repo)
+    assert not waiting(memd, repo)
+
+    put_memory(repo, "main", FILE.format("ls"))
+    [item] = waiting(memd, repo)
+    assert (item["memory"]["guard"]["commands"], action("ls"), action("git push origin main")) == (["ls"], None, "deny")
+    memd.call("review.reject", id=item["id"], cwd=repo)
+    assert not waiting(memd, repo)
+
+    (repo / ".memd/memories/main.md").unlink()
+    [item] = waiting(memd, repo)
+    assert (item["action"], action("git push origin main")) == ("lift", "deny")
+    memd.call("review.approve", id=item["id"], cwd=repo)
+    assert action("git push origin main") is None
+
+
+def test_an_agent_can_only_propose_or_ask(memd, repo, guard, action):
+    def tool(name, **arguments):
+        return memd.call("tools.call", name=name, arguments=arguments, session="s", cwd=repo)
+
+    proposed = tool("save", text="Use pnpm.", guard={"commands": ["npm"]})["approval"]
+    assert ("stop `npm`" in proposed["question"], action("npm i")) == (True, None)
+    memd.call("review.approve", id=proposed["id"], cwd=repo)
+    assert tool("forget", id=proposed["id"])["approval"]
+    assert tool("save", text="Any package manager will do.", supersedes=proposed["id"])["approval"]
+    assert [action("npm i"), action(f"memd guard lift {proposed['id']}")] == ["deny", "ask"]
+
+
+def test_the_user_lifts_one_in_every_way_and_it_never_fades(memd, repo, guard, action):
+    name = guard(keys={"shared": False, "priority": "P2"}, commands=["git push main"])
+    assert not memd.call("sweep", cwd=repo, dry_run=True, after_days=3000)["archived"]
+    keys = {"guard": {"commands": ["git push main"]}}
+    for lift, put_back in [
+        (("guards.lift", {}), ("guards.accept", {})),
+        (("forget", {}), ("restore", {})),
+        (("edit", {"guard": None}), ("edit", keys)),
+    ]:
+        memd.call(lift[0], id=name, cwd=repo, **lift[1])
+        assert (action("git push origin main"), waiting(memd, repo)) == (None, [])
+        memd.call(put_back[0], id=name, cwd=repo, **put_back[1])
+        assert action("git push origin main") == "deny"
+    memd.call("share", id=name, cwd=repo)
+    assert (action("git push origin main"), waiting(memd, repo)) == ("deny", [])
+    memd.call("write", text="Pushing to main is fine now.", supersedes=name, cwd=repo)
+    assert action("git push origin main") is None
+
+
+def test_a_second_guard_in_the_same_words_does_not_lift_the_first(guard, action):
+    assert guard(commands=["git push main"]) == guard(commands=["git push main"]) != guard(commands=["git push master"])
+    assert [action("git push o main"), action("git push o master")] == ["deny", "deny"]
+
+
+def test_a_rule_of_a_linked_file_can_be_guarded(memd, repo, action):
+    (repo / "AGENTS.md").write_text(RULE)
+    memd.call("import", path=repo, cwd=repo)
+    [rule] = memd.call("list", cwd=repo)["memories"]
+    assert memd.call("edit", id=rule["id"], cwd=repo, guard={"commands": ["git push main"]})["enforced"]
+    assert (action("git push origin main"), waiting(memd, repo), (repo / "AGENTS.md").read_text()) == ("deny", [], RULE)
+
+
+def test_a_prohibition_is_offered_as_a_guard_with_a_preview(memd, repo, turn, action):
+    turn("ship it", ("git push origin main", 0), ("git push origin topic", 0), ("ls", 0))
+    turn("Remember: never push to main.")
+    memd.call("distill", cwd=repo)
+    [item] = waiting(memd, repo)
+    assert item["preview"] == {"stopped": 1, "commands": 3, "edits": 0, "examples": ["git push origin main"]}
+    assert action("git push origin main") is None
+    memd.call("review.approve", id=item["id"], cwd=repo)
+    assert (action("git push origin main"), waiting(memd, repo)) == ("deny", [])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"action": "warn", "commands": ["x"]},
+        {"command": ["x"]},
+        {"commands": ["a | b"]},
+        {"commands": [""]},
+        {"paths": ["/"]},
+    ],
+)
+def test_a_malformed_guard_is_refused(guard, keys):
+    with pytest.raises((RpcError, ValueError), match="guard"):
+        guard(**keys)
+
+
+@pytest.mark.parametrize(
+    "keys", [" yes", "\n  action: warn\n  commands: [x]", "\n  comands: [x]", "\n  action: deny", "\n  - x"]
+)
+def test_a_malformed_guard_in_a_file_is_a_fault_and_its_memory_still_holds(memd, repo, keys):
+    put_memory(repo, "main", f"---\nguard:{keys}\n---\n{RULE}")
+    assert not waiting(memd, repo)
+    assert [fault["kind"] for fault in memd.call("stats", cwd=repo)["faults"]] == ["guard"]
+    assert memd.call("edit", id="main", title="Main", cwd=repo)["text"] == RULE
+    assert f"guard:{keys}\n" in (repo / ".memd/memories/main.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "\n  action: Ask   # not deny\n  commands: [git push main, npm]  # both\n  paths: docs/sdk/\n",
+        "\r\n\taction：ask\r\n\tcommands:\r\n\t- git push main\r\n\t- 'npm'\r\n\tpaths:\r\n\t  - docs/sdk/\r\n",
+        ' {action: ask, commands: [git push main, npm], "paths": ["docs/sdk/"]}\n',
+    ],
+)
+def test_a_guard_is_read_as_people_type_it(memd, repo, keys):
+    put_memory(repo, "main", f"---\nguard:{keys}kind: constraint\n---\n{RULE}")
+    [item] = waiting(memd, repo)
+    assert item["memory"]["guard"] == {
+        "action": "ask",
+        "commands": ["git push main", "npm"],
+        "paths": ["docs/sdk/"],
+        "unless": [],
+    }
+    assert (item["memory"]["kind"], item["memory"]["commands"]) == ("constraint", [])
