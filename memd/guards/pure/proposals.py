@@ -31,8 +31,8 @@ _CHANGES = re.compile(
 _PROGRAM = re.compile(
     r"(?<![\w./-])(?:npm|npx|pnpm|yarn|bun|pip3?|poetry|conda|cargo|dotnet|gradle|mvn|docker(?:-compose)?|podman|kubectl"
     r"|helm|terraform|sudo|rm|brew|apt(?:-get)?|gh|git(?= [a-z]))(?![\w/-]|\.\w)"
-    r"(?: (?:install|add|remove|run|test|build|publish|update|upgrade|apply|destroy|delete|compose|down|prune|system|push"
-    r"|commit|rebase|merge|reset|stash|checkout|clean|restore|tag|ci|pr"
+    r"(?: (?:install|add|remove|run|test|build|publish|update|upgrade|apply|destroy|delete|compose|down|prune|system"
+    r"|push|commit|rebase|merge|reset|stash|checkout|clean|restore|tag|ci|pr"
     r"|--?[a-zA-Z][\w-]*|\.)(?![\w/]))*+",
     re.ASCII,
 )
