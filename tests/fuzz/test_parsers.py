@@ -12,12 +12,11 @@ from memd.core.memory import Memory
 from memd.core.turns import Incident, Turn
 from memd.hosts.table import require_host
 from memd.learning.capture import redacted_turn
-from memd.learning.pure import model_prompts
 from memd.metrics.pure import baseline_file as baseline
 from memd.skills.pure import skill_file
 from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
-from memd.text import shell, triggers
+from memd.text import model_json, shell, triggers
 from memd.text.prompts import clipped
 from tests.fuzz.damage import FIXTURES, damaged_bytes, damaged_file, damaged_json, texts
 
@@ -77,7 +76,7 @@ def test_quoted_arguments_come_back_as_they_were(arguments):
 def test_a_memory_that_matches_an_action_can_be_found_by_the_actions_keys(line, path, glob):
     action = triggers.Action(shell.simple_commands(line), [path, glob])
     for memory in (Memory("a", line + glob), Memory("a", "", commands=(line,)), Memory("a", "", paths=(glob,))):
-        if triggers.specificity(memory, action):
+        if triggers.best_trigger(memory, action):
             assert triggers.trigger_keys(memory) & action.keys()
 
 
@@ -90,15 +89,17 @@ def test_a_captured_turn_comes_back_whatever_it_says(prompt, answer, error):
 
 @given(damaged_json([LESSON]).map(json.dumps) | damaged_bytes(json.dumps(LESSON).encode()).map(repr) | texts)
 def test_any_model_reply_gives_text_that_can_be_stored_or_nothing(reply):
-    found = model_prompts.read_lessons(reply), model_prompts.read_cues(reply, ["cues"]), model_prompts.read_skill(reply)
-    assert json.dumps(found, ensure_ascii=False).encode()
-    assert all(isinstance(lesson, dict) for lesson in found[0] or ())
+    lessons, numbered = model_json.read_items(reply, {"text"}), model_json.read_numbered(reply, {"cues"})
+    cues = model_json.phrases((numbered or {}).get("cues"))
+    assert json.dumps([lessons, numbered, cues, skill_file.read_reply(reply)], ensure_ascii=False).encode()
+    assert all(isinstance(lesson, dict) for lesson in lessons or ())
+    assert all(isinstance(cue, str) for cue in cues)
 
 
 @given(texts)
 def test_a_lesson_is_found_in_a_fence_after_any_thinking(thinking):
     reply = f"<think>{thinking}</think>Here:\n```json\n{json.dumps([LESSON | {'text': 'a'}])}\n```"
-    assert model_prompts.read_lessons(reply) == [LESSON | {"text": "a"}]
+    assert model_json.read_items(reply, {"text"}) == [LESSON | {"text": "a"}]
 
 
 @given(damaged_bytes(SKILL))

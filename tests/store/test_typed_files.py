@@ -27,7 +27,7 @@ def test_rules_are_split_at_markers_with_any_space(space):
         "# Tests\n\n- Do not mock the database in any of them.\n  - Use fixtures.\n+ Run them all before you push it."
     )
     found = rules.parse(text.replace(" ", space)).rules
-    assert [(rule.kind, rule.text) for rule in found] == [
+    assert [(rule.memory.kind, rule.memory.text) for rule in found] == [
         ("constraint", "Tests: Do not mock the database in any of them.\n- Use fixtures."),
         ("convention", "Tests: Run them all before you push it."),
     ]
