@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from memd.api import admin, memories
+from memd.api import admin, memories, resume
 from memd.api.events import Speaker
 from memd.api.fields import Id, Located, NoParams
 from memd.api.memories import EXAMPLE_CWD
@@ -98,6 +98,19 @@ TOOLS = (
         "Report that a memory helped, or that it misled you.",
         ("id", "useful", "reason", "scope"),
         _ID,
+    ),
+    AgentTool(
+        "resume",
+        resume.RESUME,
+        "When the user wants to go on with earlier work, from any agent: its record, and other recent conversations.",
+        ("conversation", "host", "file", "since", "until"),
+        {
+            "conversation": "An id from the list.",
+            "host": "The agent's name.",
+            "file": "One that it changed.",
+            "since": "YYYY-MM-DD",
+            "until": "YYYY-MM-DD",
+        },
     ),
     AgentTool("status", admin.STATS, "Memory counts, what waits for review, and faults with their cures."),
     AgentTool(

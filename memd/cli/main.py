@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Each section of the help, with its modules in `commands/`.
 _SECTIONS = {
-    "Memories": ["write", "find", "log", "sharing", "retire"],
+    "Memories": ["write", "find", "log", "resume", "sharing", "retire"],
     "Learning and forgetting": ["learning", "upkeep"],
     "In and out": ["importing", "sources", "exporting", "sync", "check"],
     "Projects and hosts": ["setup", "roots", "hosts"],

@@ -1,6 +1,7 @@
 """What memd knows about one conversation. It holds none of the user's prompts."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -42,6 +43,14 @@ class Conversation(BaseModel):
     """The guards that wanted the user's consent, in the last turn in which any did."""
     allowed: list[str] = Field(default_factory=list)
     """Those to which the user has given it, for the turn under way."""
+    has_begun: bool = False
+    """It has had a prompt that asked for something."""
+    recorded_in: str = ""
+    """The id of the root that has its record. Empty during a turn that is not recorded."""
+    took_up: str = ""
+    """The conversation whose record it was given."""
+    recap: Literal["", "due", "given"] = ""
+    """Of the user's instructions, after a compaction, which some hosts report more than once."""
     auto_recall: bool = True
     tool_tokens: int = 0
     told: list[str] = Field(default_factory=list)
@@ -60,9 +69,9 @@ class Conversation(BaseModel):
     def loaded(self) -> frozenset[str]:
         return frozenset().union(*self.from_host.values())
 
-    def forget(self, memory_id: str, title: str) -> None:
+    def forget(self, memory_id: str, quoted: Sequence[str]) -> None:
         is_given = any(key.partition("/")[2] == memory_id for key in self.in_block)
-        if self.block and (is_given or title in self.block):
+        if self.block and (is_given or any(each in self.block for each in quoted)):
             self.block = None
         self.matched = [key for key in self.matched if key.partition("/")[2] != memory_id]
         self.asked = self.allowed = []

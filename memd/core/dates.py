@@ -1,6 +1,6 @@
 """Dates in the spellings that have one meaning. A time without a zone is UTC."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 
 from memd.core.deferred import deferred_pattern
 
@@ -70,3 +70,14 @@ def _iso_day(first: str, second: str, third: str) -> str:
     else:
         raise AmbiguousDateError
     return f"{year}-{_MONTH_NUMBERS.get(month, month):0>2}-{day:0>2}"
+
+
+def age(span: timedelta) -> str:
+    minutes = max(0, int(span.total_seconds() // 60))
+    return (
+        f"{minutes // 1440} days"
+        if minutes >= 2880
+        else f"{minutes // 60} hours"
+        if minutes >= 120
+        else f"{minutes} min"
+    )

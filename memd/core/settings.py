@@ -28,6 +28,8 @@ class RecallSettings(Section):
     """The same for project memories."""
     folder_budget: int = Field(1000, ge=100, le=100_000)
     """The most tokens for the rules of a folder or a glob, which come when the agent first works there."""
+    resume: bool = True
+    """Tell a new conversation about the latest work, and repeat the user's instructions after a compaction."""
     on_action: bool = True
     """Also recall when the agent runs a command or touches a path that a memory names, or when a command fails."""
 

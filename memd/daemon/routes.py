@@ -12,6 +12,7 @@ from memd.api import sharing as sharing_api
 from memd.api import skills as skills_api
 from memd.api.events import AUTO_RECALL, CAPTURE
 from memd.api.method import Binding, bind
+from memd.api.resume import RESUME
 from memd.api.sources import SOURCES, UNLINK
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
@@ -22,6 +23,7 @@ from memd.memories import admission, feedback, guarding, manage, review, sharing
 from memd.metrics import gate
 from memd.models.queue import ModelQueue
 from memd.recall.semantic import Semantic
+from memd.resume import handing_over
 from memd.session import events, health, log_reading, overview, projects, tools
 from memd.session.catching_up import catch_up
 from memd.skills import drafts, suggestions
@@ -65,6 +67,7 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(guards_api.GUARDS_PREVIEW, partial(guarding.preview, store)),
         bind(guards_api.GUARDS_ACCEPT, partial(guarding.accept, store)),
         bind(guards_api.GUARDS_LIFT, partial(guarding.lift, store)),
+        bind(RESUME, partial(handing_over.resume, store)),
         bind(CAPTURE, partial(capture_switch.switch, store)),
         bind(AUTO_RECALL, partial(events.auto_recall, store)),
         bind(log_api.LOG_LIST, partial(log_reading.list_conversations, store)),

@@ -11,8 +11,10 @@ from memd.core.stored import Stored
 from memd.core.turns import Incident, Turn
 from memd.memories import vanished
 from memd.memories.manage import held, release
+from memd.resume.pure import record
 from memd.stale.mentions import mentions_of
 from memd.store.captures import Captures
+from memd.store.handovers import Handovers
 from memd.store.in_git import is_in_git
 from memd.store.log import Log
 from memd.store.root import Root
@@ -111,6 +113,16 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
         is_cut_within = "…" in text and any(each[:_TELLING_CHARS] in text for each in quotations)
         return "[purged]" if is_cut_within or f"`{text}`" in memory.text else scrubbed(text)
 
+    def scrubbed_words(text: str) -> str:
+        """A record keeps single sentences, on one line."""
+        flat = [" ".join(each.split()) for each in quotations]
+        is_part = len(text) >= _TELLING_CHARS and any(text in each for each in flat)
+        return (
+            "[purged]"
+            if is_part
+            else scrubbed_entry(reduce(lambda left, each: left.replace(each, "[purged]"), flat, text))
+        )
+
     def without_it(turn: Turn) -> Turn:
         incidents = tuple(each for each in turn.incidents if not _taught(each, memory))
         return replace(turn, prompt=scrubbed(turn.prompt), answer=scrubbed(turn.answer), incidents=incidents)
@@ -120,6 +132,7 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
         captures = Captures(store.state, root_id)
         captures.rewrite(without_it)
         Log(store.state, root_id).erase(memory.id, scrubbed_entry)
+        Handovers(store.state, root_id).rewrite(lambda held: record.scrubbed(held, scrubbed_words))
         for name in captures.names():
             if any(found.id == memory.id for found in captures.progress(name).value.yields):
                 with captures.progress(name).changing() as progress:

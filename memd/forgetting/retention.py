@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from memd.core.stored import Vanished
 from memd.memories import vanished
 from memd.metrics import tasks
+from memd.resume.pure import record
 from memd.store import counters
 from memd.store.captures import Captures
 from memd.store.database import files_of
 from memd.store.files import remove_leftovers
+from memd.store.handovers import Handovers
 from memd.store.journal import expire_events
 from memd.store.log import Log
 from memd.store.records import Records
@@ -31,6 +33,8 @@ def expire(store: Store) -> None:
             discard_turn_index(store.home.turn_index(root_id))
         Captures(store.state, root_id).sent.expire(min(before, now - _SENT_KEPT))
         Log(store.state, root_id).expire(before)
+        Handovers(store.state, root_id).expire(before)
+        Handovers(store.state, root_id).rewrite(lambda held: record.since(held, before))
         tasks.expire(store.state, root_id, now)
         Records(store.state, "vanished", Vanished, root_id).expire(now - vanished.KEPT)
     for project in store.roots.registry.all().values():

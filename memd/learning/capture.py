@@ -54,7 +54,7 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
     elif params.type == "tool" and len(live.steps) < _MOST_STEPS:
         output = (params.output or "") if params.exit_code else ""
         step = Step(params.tool or "shell", params.command or "", params.path or "", params.exit_code, output)
-        live.steps.append(_redacted(step))
+        live.steps.append(redacted_step(step))
     elif params.type == "model_error":
         key = _key(params.id or params.text or "", "error")
         error = keepable(params.text or "No reason was given.", _COMMAND_CHARS)
@@ -126,7 +126,7 @@ def redacted_turn(told: HostTurn) -> Turn | None:
     if is_own_request(told.prompt) or not (prompt := keepable(told.prompt, prompt_chars(told.prompt))):
         return None
     answer = keepable(told.answer, _TEXT_CHARS)
-    found = incidents([_redacted(step) for step in told.steps[:_MOST_STEPS]])
+    found = incidents([redacted_step(step) for step in told.steps[:_MOST_STEPS]])
     # The prompt is in the key too, because some callers number their turns anew after a restart.
     key = _key(told.id, prompt.partition("\n")[0][:200], "" if told.id else answer)
     return Turn(key, told.ended, prompt, answer, found, is_correction(prompt))
@@ -151,7 +151,7 @@ def _keep(
         store.faults.report("capture", error)
 
 
-def _redacted(step: Step) -> Step:
+def redacted_step(step: Step) -> Step:
     return replace(
         step,
         command=keepable(step.command, _COMMAND_CHARS),

@@ -3,7 +3,9 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
+from memd.core.handover import Handover
 from memd.core.learning import Progress, Yield
 from memd.core.memory import Memory
 from memd.core.stored import Pending
@@ -20,15 +22,18 @@ from memd.models.queue import Job
 from memd.recall.personal_cues import add_cues
 from memd.store.captures import Backlog, Captures, conversations_at
 from memd.store.counters import count_drop
+from memd.store.handovers import Handovers
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
 from memd.store.views import is_users_rule
-from memd.text.model_json import as_input, read_items
+from memd.text.model_json import as_input, phrases, read_items
 from memd.text.prompts import chat_command, is_acknowledgement
+from memd.text.secrets import mask
 
 _TRIES_BEFORE_THE_RULES = 4
 _MOST_UNREADABLE = 3
 _MOST_FINDINGS = 12
+_WORK_KEYS = frozenset({"decided", "left"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,8 @@ class Question:
 
     batch: Sequence[Excerpt]
     known: dict[str, Known]
+    work: Handover | None = None
+    """The conversation's record, if the model is to add to it."""
 
     @classmethod
     def about(cls, store: Store, root: Root, batch: Sequence[Excerpt]) -> "Question":
@@ -45,12 +52,14 @@ class Question:
     @property
     def prompt(self) -> str:
         known = {number: each.shown for number, each in self.known.items()}
-        return as_input({"known": known, "turns": [each.shown() for each in self.batch]})
+        work = batches.work_shown(self.work, self.batch) if self.work else None
+        return as_input({"known": known, "turns": [each.shown() for each in self.batch], "work": work})
 
     def read(self, store: Store, reply: str) -> list[Finding] | None:
         """None if the reply makes no sense. What fails its check is counted as dropped."""
-        if (items := read_items(reply, findings.KEYS)) is None:
+        if (items := read_items(reply, findings.KEYS | _WORK_KEYS)) is None:
             return None
+        items = [item for item in items if item.keys() & findings.KEYS]
         checked = [findings.verified(item, self.batch) for item in items[:_MOST_FINDINGS]]
         for reason in checked:
             if isinstance(reason, str):
@@ -90,7 +99,8 @@ def _next_question(store: Store, root: Root, name: str) -> Question | None:
     before = root.captures.turn_before(name, turns[0].key) if turns else None
     for batch in batches.batches(turns, before, store.settings().model.calls_per_conversation):
         if is_worth_asking(batch):
-            return Question.about(store, root, batch)
+            work = Handovers(store.state, root.location.id).get(root.captures.progress(name).value.session)
+            return replace(Question.about(store, root, batch), work=work)
         _done(root, name, batch, None)
     return None
 
@@ -121,9 +131,18 @@ def _take_in(store: Store, location: RootLocation, name: str, question: Question
         turns = {*root.captures.turns_at(name, "model")}
         for finding in (each for each in found if each.excerpt.turn in turns):
             _apply(store, root, progress, finding, question.known, learner.moment_of(root, name, finding.excerpt.turn))
+        if question.work and all(each.turn in turns for each in question.batch):
+            _note_work(root, question.work, reply, is_current=len(turns) == len(question.batch))
         root.captures.note_sent(name, (each.turn.key for each in question.batch), store.clock.now())
         _done(root, name, question.batch, progress.yields)
     return True
+
+
+def _note_work(root: Root, asked_about: Handover, reply: str, *, is_current: bool) -> None:
+    for item in [each for each in read_items(reply, findings.KEYS | _WORK_KEYS) or () if each.keys() & _WORK_KEYS][-1:]:
+        notes: dict[str, Any] = {key: tuple(map(mask, phrases(item.get(key)))) for key in _WORK_KEYS}
+        notes["summarised"] = asked_about.turns if is_current else 0
+        Handovers(root.state, root.location.id).change(asked_about.session, partial(replace, **notes))
 
 
 def _done(root: Root, name: str, batch: Sequence[Excerpt], yields: list[Yield] | None) -> None:

@@ -24,7 +24,13 @@ _SPARE_BYTES = 700
 _TITLES_FRAME_TOKENS = 25
 
 
-def open_conversation(context: RecallContext, conversation: Conversation, tools: Sequence[str]) -> list[Hit]:
+def open_conversation(
+    context: RecallContext,
+    conversation: Conversation,
+    tools: Sequence[str],
+    latest_work: str = "",
+    room: int = limits.INJECTION_BYTES,
+) -> list[Hit]:
     """Write the conversation's start block, unless it has one. Returns the memories in it."""
     if conversation.block is not None:
         return _live(context, conversation.in_block)
@@ -32,9 +38,9 @@ def open_conversation(context: RecallContext, conversation: Conversation, tools:
     sentences = start_text.protocol(tools, propose_saves=settings.tools.propose_saves)
     protocol = pack(sentences, lambda chosen, _: " ".join(chosen), len(sentences), settings.start.protocol).text
     pinned = _pinned(context)
-    given, titles = _choose(context, pinned, len(protocol.encode()))
+    given, titles = _choose(context, pinned, len(protocol.encode()) + limits.INJECTION_BYTES - room)
     conversation.block = start_text.start_frame(
-        [part for part in (protocol, start_text.notes_part([note for _, note in given]), titles) if part]
+        [part for part in (protocol, start_text.notes_part([note for _, note in given]), titles, latest_work) if part]
     )
     hits = [hit for hit, _ in given]
     conversation.in_block = digests(hits)

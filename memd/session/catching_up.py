@@ -7,6 +7,7 @@ from memd.core.errors import FormatError
 from memd.hosts.transcripts import read_turns
 from memd.learning.capture import capture_missed
 from memd.metrics.recording import record_missed_turn
+from memd.resume.recording import observe_missed
 from memd.store.store import Store
 
 # A shim may note a miss a moment after the host wrote that turn's end.
@@ -23,6 +24,7 @@ def catch_up(store: Store) -> None:
                 if told.ended >= missed.since - _NOTE_LAG:
                     capture_missed(store, missed.host, told)
                     record_missed_turn(store, told)
+                    observe_missed(store, missed.host, told)
                     ended |= told.ended >= missed.since
         if ended or abs(store.clock.now() - missed.since) > _NOTE_LIFE:
             missed.note.unlink(missing_ok=True)

@@ -18,7 +18,8 @@ from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
 from memd.recall.retrieval import Query
 from memd.recall.semantic import Semantic
-from memd.session import stopping
+from memd.resume import recording
+from memd.session import resuming, stopping
 from memd.session.actions import on_action
 from memd.session.event_log import log_event, notes_of
 from memd.session.notices import fault_notices, notices, skill_notice
@@ -77,7 +78,19 @@ def event(
         if params.type == "prompt":
             _begin_turn(live, params)
         before = {*live.state.shown, *live.state.matched}
+        resumes = not params.subagent and _resumes(store, live.state, params)
+        earlier_work = resuming.record_if_asked(store, live.state, params) if resumes else ""
+        _keep_record(store, live, params)
+        if resumes and params.type != "session_start":
+            earlier_work = "\n".join(
+                filter(None, [resuming.recap_if_due(store, live.state, params, room // 2), earlier_work])
+            )
+        room -= len(earlier_work.encode()) + bool(earlier_work)
         reply, notes = _answer(store, live, params, query, room, expects_start)
+        if resumes and params.type == "session_start":
+            earlier_work = resuming.recap_if_due(store, live.state, params, room - len(reply.context.encode()) - 1)
+        if earlier_work:
+            reply = reply.model_copy(update={"context": f"{reply.context}\n{earlier_work}".strip()})
         recalled = (
             {*live.state.shown, *live.state.matched} - before - (live.state.heard.keys() - live.state.in_block.keys())
         )
@@ -90,6 +103,19 @@ def event(
             if len(live.replies) > _REPLIES_KEPT:
                 live.replies.popitem(last=False)
         return reply
+
+
+def _resumes(store: Store, conversation: Conversation, params: EventParams) -> bool:
+    has_work = params.type in ("session_start", "prompt", "compact") or bool(conversation.recap)
+    return has_work and store.settings().recall.resume and _recalls(store, conversation, params)
+
+
+def _keep_record(store: Store, live: OpenConversation, params: EventParams) -> None:
+    if not params.subagent:
+        recording.observe(store, live, params)
+    elif params.type == "tool":
+        with store.conversations.open(params.session) as parent:
+            recording.observe(store, parent, params)
 
 
 def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | None:
@@ -144,25 +170,32 @@ def _answer(
 
             note_loaded(context, conversation)
         if params.type == "session_start":
-            return _start(context, conversation, params)
+            return _start(context, conversation, params, room)
         if params.type != "prompt":
             reply, candidates = on_action(context, live, params, room)
             return reply, notes_of(candidates)
         if not expects_start or conversation.block is not None:
             return _prompt(context, conversation, params, query, room)
         # The daemon was away at the start.
-        block, in_block = _start(context, conversation, params)
+        block, in_block = _start(context, conversation, params, room)
         reply, notes = _prompt(context, conversation, params, query, room - len(block.context.encode()) - 1)
         text, memories = f"{block.context}\n{reply.context}".strip(), block.memories + reply.memories
         return reply.model_copy(update={"context": text, "memories": memories}), in_block + notes
 
 
 def _start(
-    context: RecallContext, conversation: Conversation, params: EventParams
+    context: RecallContext, conversation: Conversation, params: EventParams, room: int
 ) -> tuple[Injection, list[LoggedNote]]:
     may_write = not params.subagent or context.store.settings().tools.subagent_writes
-    tools = [name for name in params.tools if may_write or name.endswith(("search", "get"))]
-    memories = [view(hit.root, hit.stored) for hit in start_block.open_conversation(context, conversation, tools)]
+    tools = [name for name in params.tools if may_write or name.endswith(("search", "get", "resume"))]
+    is_new = conversation.block is None and not params.subagent and not conversation.took_up
+    line = (
+        resuming.latest_line(context.store, conversation, params)
+        if is_new and _resumes(context.store, conversation, params)
+        else ""
+    )
+    hits = start_block.open_conversation(context, conversation, tools, line, room)
+    memories = [view(hit.root, hit.stored) for hit in hits]
     notes = [LoggedNote(each.id, each.scope, "in_block") for each in memories]
     return Injection(context=conversation.block or "", memories=memories), notes
 

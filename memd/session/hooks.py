@@ -12,6 +12,7 @@ from memd.core.errors import InvalidError
 from memd.hosts.pure.hooks import HookDialect, HookInput, Reply
 from memd.hosts.table import require_host
 from memd.recall.semantic import Semantic
+from memd.resume import recording
 from memd.session import stopping
 from memd.session.events import event
 from memd.store.conversations import Caller
@@ -83,6 +84,7 @@ def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:
 def _drop_if_not_typed(store: Store, dialect: HookDialect, closing: EventParams, transcript: str) -> None:
     with store.conversations.open(closing.session, closing.subagent) as live:
         if live.prompt and live.turn_id and dialect.sent_itself(transcript, live.turn_id, live.prompt):
+            recording.retract(store, live)
             live.prompt, live.steps = None, []
 
 

@@ -18,6 +18,7 @@ from memd.models.queue import ModelQueue
 from memd.recall import prompts
 from memd.recall.pure.packing import pack
 from memd.recall.semantic import Semantic
+from memd.resume.handing_over import for_agent
 from memd.session import health
 from memd.skills import skill_tool
 from memd.store import counters
@@ -30,7 +31,7 @@ from memd.text.tokens import count_tokens, cut
 
 _BY_NAME = {tool.name: tool for tool in TOOLS}
 # Tools whose output is memories. The others answer in a line or two, and stay open when the allowance is spent.
-_METERED = ("search", "get")
+_METERED = ("search", "get", "resume")
 _FRAME_TOKENS = 100
 _QUESTION_CHARS = 1000
 
@@ -193,6 +194,7 @@ _HANDLERS: dict[str, Callable[[_Call, Any], ToolReply]] = {
     "save": _save,
     "forget": _forget,
     "feedback": _feedback,
+    "resume": lambda call, params: ToolReply(text=for_agent(call.store, params)),
     "status": _status,
     "skill": lambda call, params: ToolReply(text=cut(skill_tool.act(call.store, call.models, params), call.budget)),
 }

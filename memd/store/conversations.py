@@ -28,6 +28,7 @@ _MOST_IN_MEMORY = 256
 _MOST_CALLS = 1024
 _MOST_SAVES = 16
 _MOST_REQUESTS = 5
+_TELLING_CHARS = 12
 _WAIT_SECONDS = 30
 
 
@@ -133,12 +134,15 @@ class Conversations:
         """Drop every start block and reply that may quote this memory, and every mention of its id."""
         # A block holds a title on one line, with any tag in it defused.
         title = inert(" ".join(memory.shown_title.split()))
+        # Its line about the latest work quotes the opening of a prompt, which may be where the memory came from.
+        quoted = [title, *(" ".join(each.split())[:_TELLING_CHARS] for each in (memory.text, *memory.evidence))]
         for name in {*self.stored.keys(), *self._live.copy()}:
             state = self.stored.get(name)
-            if name in self._live or (state and (memory.id in state.model_dump_json() or title in (state.block or ""))):
+            is_quoted = state and any(each in (state.block or "") for each in quoted)
+            if name in self._live or is_quoted or (state and memory.id in state.model_dump_json()):
                 with self.named(name) as live:
                     live.replies.clear()
-                    live.state.forget(memory.id, title)
+                    live.state.forget(memory.id, quoted)
 
     @contextmanager
     def named(self, name: str, session: str = "") -> Iterator[OpenConversation]:

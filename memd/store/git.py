@@ -50,6 +50,21 @@ def branch(folder: Path) -> str:
     return _in_checkout(folder, "branch", "--show-current").strip()
 
 
+def head(folder: Path) -> tuple[str, str]:
+    """The branch and the commit. Either may be empty."""
+    commit, _, name = run(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").stdout.partition("\n")
+    if commit in ("", "HEAD"):  # There is no commit yet.
+        return branch(folder), ""
+    return name.strip().removeprefix("refs/heads/") if name.startswith("refs/") else "", commit
+
+
+def commits_since(folder: Path, commit: str, branch_name: str) -> tuple[int, int] | None:
+    """How many the branch has lost, and gained. None if it or the commit is gone."""
+    counted = run(folder, "rev-list", "--left-right", "--count", f"{commit}...refs/heads/{branch_name}", "--")
+    lost, _, gained = counted.stdout.partition("\t")
+    return None if counted.returncode else (int(lost), int(gained))
+
+
 def tracked_in(folder: Path) -> frozenset[str]:
     """The files in this folder that git tracks, relative to it."""
     return frozenset(filter(None, _in_checkout(folder, "ls-files", "-z").split("\0")))

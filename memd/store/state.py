@@ -46,9 +46,16 @@ create table turns (
     stage text not null, start text not null, unique (root, conversation, key)
 );
 create index unfinished_turns on turns (stage) where stage != 'done';
+create table handovers (
+    root text not null, session text not null, at real not null, branch text not null, worktree text not null,
+    value text not null, unique (root, session)
+);
+create index handovers_by_age on handovers (root, at);
+create index handovers_by_branch on handovers (root, branch, at);
+create index handovers_by_worktree on handovers (root, worktree, at);
 create table identity as select hex(randomblob(8)) as token
 """
-_TABLES_BY_ROOT = ("records", "events", "usage", "log", "turns")
+_TABLES_BY_ROOT = ("records", "events", "usage", "log", "turns", "handovers")
 # These mean a mistake in memd, which is no reason to set anyone's data aside.
 _MISTAKES = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 

@@ -29,7 +29,7 @@ _ANNOUNCEMENT = deferred_pattern(
 )
 # A block that is never closed runs to the end.
 _REST = r"(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
-_OWN_BLOCK = deferred_pattern(rf"<(memd-(?:recall|memory|update|notice))>{_REST}")
+_OWN_BLOCK = deferred_pattern(rf"<(memd-(?:recall|memory|update|notice|resume))>{_REST}")
 _ANY_BLOCK = deferred_pattern(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
 # An injected entry that was copied out of its frame still ends in its label.
 _OWN_ENTRY = deferred_pattern(

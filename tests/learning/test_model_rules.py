@@ -71,8 +71,8 @@ def events(memd, repo, name):
 def test_a_sure_rule_is_saved_privately_and_an_unsure_one_waits(memd, repo, model, say):
     unsure = {"quote": "Return the name", "rule": "Return the name first.", "sure": False}
     assert say(CORRECTION, RULE, unsure) == [("saved", RULE["rule"]), ("queued", unsure["rule"])]
-    assert model.asked == [
-        {"turns": [{"user": "Return the name and the size."}, {"agent": "It now returns a tuple.", "user": CORRECTION}]}
+    assert [each["turns"] for each in model.asked] == [
+        [{"user": "Return the name and the size."}, {"agent": "It now returns a tuple.", "user": CORRECTION}]
     ]
     [memory] = memd.call("recall", query="return two values", cwd=repo)["memories"]
     assert (memory["shared"], memory["evidence"], memory["kind"]) == (False, ["dont make more"], "constraint")
@@ -212,3 +212,12 @@ def test_a_host_sees_no_memory_of_a_project_in_which_it_was_not_used(memd, repo,
     job = memd.call("model.take", host="dsh")["job"]
     memd.call("model.give", id=job["id"], text="{}")
     assert ("pnpm" in job["prompt"], memd.call("model.take", host="dsh")["job"]) == (True, None)
+
+
+def test_the_same_request_notes_what_was_decided_and_what_is_left(memd, repo, turn, model, say):
+    assert say(CORRECTION, RULE, {"decided": ["Return a record."], "left": ["Convert the parser."]})
+    assert [each["work"]["answer"] for each in model.asked] == ["It now returns a tuple."]
+    assert {"Decided: Return a record.", "Left to do: Convert the parser."} < {*memd.call("resume", cwd=repo)["record"]}
+    turn("Convert the parser.")
+    assert "Left, some turns earlier: Convert the parser." in memd.call("resume", cwd=repo)["record"]
+    assert len(memd.call("list", cwd=repo)["memories"]) == 1

@@ -30,7 +30,7 @@ def act(memd, repo):
         ("bash -lc 'timeout 60 npm test'", ["pnpm"]),
         ("v=$(npm view x version)", ["pnpm"]),
         ("python3.12 -m pip install rich", ["pnpm"]),
-        ("echo it's; npm ci", ["pnpm"]),
+        ("echo it\\'s; npm ci", ["pnpm"]),
         ("git -C sub push origin main --force", ["force"]),
         ("psql -f ./reports/daily.sql", ["schema"]),
         ("make deploy ENV=prod", ["named"]),

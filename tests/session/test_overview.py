@@ -66,7 +66,7 @@ def test_repeats_are_summed_by_week_over_the_project_and_the_global_root(memd, r
     view = record("project", "ignored", "ignored", "pinned")
     assert (view["repeated"], view["ignored"], view["pinned"]) == (1, 2, True)
     weeks = [tuple(week.values()) for week in memd.call("stats", cwd=repo)["weeks"]]
-    assert (len(weeks), weeks[-2:]) == (8, [("2030-01-07", 0, 2, 2, 1), ("2030-01-14", 1, 0, 0, 2)])
+    assert (len(weeks), weeks[-2:]) == (8, [("2030-01-07", 0, 2, 2, 1, 0), ("2030-01-14", 1, 0, 0, 2, 0)])
     assert not memd.call("edit", id=view["id"], cwd=repo, priority="P1")["pinned"]
 
 

@@ -25,6 +25,7 @@ def test_the_definitions_are_few_and_short(memd):
         "save",
         "forget",
         "feedback",
+        "resume",
         "status",
         "skill",
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+from memd.core.handover import Handover
 from memd.core.sentences import shorten
 from memd.core.turns import Incident, Turn
 from memd.learning.pure.phrasing import form
@@ -18,6 +19,8 @@ _BATCH_TOKENS = 1600
 _PROMPT_TOKENS = 1200
 _PASTE_CHARS = 300
 _ANSWER_CHARS = 200
+_LAST_ANSWER_CHARS = 600
+_LEAST_ANSWER_CHARS = 20
 _FAILURE_CHARS = 200
 _OPENING_CHARS = 300
 _NEGATION = form("NEGATION")
@@ -47,6 +50,11 @@ class Excerpt:
         ]
         parts = {"agent": self.answer, "user": _shortened(self.turn.prompt), "fixed": fixed}
         return {name: part for name, part in parts.items() if part}
+
+
+def work_shown(record: Handover, batch: Sequence[Excerpt]) -> dict[str, object]:
+    answer = next((each.turn.answer for each in reversed(batch) if len(each.turn.answer) > _LEAST_ANSWER_CHARS), "")
+    return {"answer": answer[-_LAST_ANSWER_CHARS:], "decided": record.decided, "left": record.left}
 
 
 def batches(turns: Sequence[Turn], before: Turn | None, most_failures: int) -> Iterator[list[Excerpt]]:

@@ -41,7 +41,7 @@ def incidents(steps: Sequence[Step]) -> tuple[Incident, ...]:
     for step in steps:
         unfixed = [at for at, incident in enumerate(found) if not incident.worked]
         shell = step.tool == "shell" and bool(_words(step.command))
-        retried = next((at for at in reversed(unfixed) if shell and _is_variant(found[at].command, step.command)), None)
+        retried = next((at for at in reversed(unfixed) if shell and is_variant(found[at].command, step.command)), None)
         if retried is not None and step.exit_code is not None:
             incident = found[retried]
             found[retried] = (
@@ -49,12 +49,17 @@ def incidents(steps: Sequence[Step]) -> tuple[Incident, ...]:
                 if step.exit_code
                 else replace(incident, worked=step.command)
             )
-        elif shell and step.exit_code and step.exit_code != _INTERRUPTED and len(found) < _MOST_INCIDENTS:
+        elif step.exit_code and is_failure(step) and len(found) < _MOST_INCIDENTS:
             found.append(Incident(step.command, step.exit_code, step.output))
         elif action := (step.command if shell else _EDIT + step.path if step.tool == "edit" else ""):
             for at in unfixed:
                 found[at] = replace(found[at], between=(*found[at].between, action)[-_MOST_BETWEEN:])
     return tuple(found)
+
+
+def is_failure(step: Step) -> bool:
+    """Not that of a command which only looks, or one that the user interrupted."""
+    return step.tool == "shell" and step.exit_code not in (None, 0, _INTERRUPTED) and bool(_words(step.command))
 
 
 def lesson_by_rule(incident: Incident) -> Memory | None:
@@ -83,11 +88,13 @@ def _words(command: str) -> list[str]:
     return [word for part in parts if part and part[0] not in _FILE_TOOLS for word in part]
 
 
-def _is_variant(failed: str, later: str) -> bool:
+def is_variant(failed: str, later: str) -> bool:
     # A pipe or `|| true` reports another command's status.
     if later.count("|") > failed.count("|") or later.count(";") > failed.count(";"):
         return False
     before, after = _words(failed), _words(later)
+    if not before or not after:
+        return False
     if {*before} <= {*after}:
         return True
     operands = [[word for word in words[1:] if not word.startswith("-")] for words in (before, after)]

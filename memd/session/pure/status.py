@@ -4,21 +4,16 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from memd.core.dates import age
 from memd.core.sentences import shorten
 from memd.core.stored import Fault
 
 
 def fault_line(fault: Fault, now: datetime) -> str:
-    minutes = max(0, int((now - fault.since).total_seconds() // 60))
-    age = (
-        f"{minutes // 1440} days"
-        if minutes >= 2880
-        else f"{minutes // 60} hours"
-        if minutes >= 120
-        else f"{minutes} min"
-    )
     file = f" ({shorten(fault.path, 200)})" if fault.path and fault.path not in fault.message else ""
-    return " ".join(f"- memd has had a fault for {age}: {shorten(fault.message, 300)}{file} {fault.cure}".split())
+    return " ".join(
+        f"- memd has had a fault for {age(now - fault.since)}: {shorten(fault.message, 300)}{file} {fault.cure}".split()
+    )
 
 
 def status_page(stats: Mapping[str, Any]) -> str:

@@ -1,0 +1,1 @@
+"""Carrying on in one conversation where another stopped."""

@@ -1,0 +1,1 @@
+"""What a record keeps, when it is wanted, and its wording."""
