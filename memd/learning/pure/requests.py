@@ -122,7 +122,7 @@ def _asked_at(sentence: Sentence, marker: re.Match[str]) -> _Request | None:
     fits = joined and not describes and _is_own(sentence, marker.start(), said)
     opening = marker.start() if ahead else opening
     errand, introduced = _ERRAND.match(said), sentence.leads_in or bool(voice[marker.end() : start].strip(" .。!！"))
-    if marker.re is _REMIND or errand:
+    if marker.re.pattern == _REMIND.pattern or errand:
         plain = bool(_HABIT.search(said)) and not _FEATURE.search(said)
         # Wording that is doubtful by itself needs everything else to speak for it.
         of_the_task = sentence.specifies or _DEICTIC.search(said) or _FEATURE.search(said)
