@@ -1,10 +1,11 @@
-"""Methods about roots and the daemon itself."""
+"""Methods about roots and their health."""
 
 from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import RootModel
 
+from memd.api.daemon import DaemonView
 from memd.api.fields import Folder, Located, NoParams
 from memd.api.gate import Gate
 from memd.api.memories import EXAMPLE_CWD
@@ -72,13 +73,6 @@ class RootView(Result):
     """Files read so far, while the index is catching up."""
     unembedded: int | None
     """How many memories still lack a vector. Null when semantic recall is off."""
-
-
-class DaemonView(Result):
-    version: str
-    pid: int
-    home: str
-    started: datetime
 
 
 class Week(Result):
@@ -173,9 +167,6 @@ TRUST = Method(
     {"cwd": EXAMPLE_CWD},
     (NoProjectError,),
 )
-
-PING = Method("ping", "Which daemon answers.", NoParams, DaemonView, "read")
-STOP = Method("stop", "Finish the work in hand and exit.", NoParams, DaemonView, "write")
 
 
 class OpenRpcDocument(RootModel[dict[str, Any]]):

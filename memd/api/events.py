@@ -10,6 +10,9 @@ from memd.api.memories import EXAMPLE_CWD
 from memd.api.method import Method, Params, Result
 from memd.core.errors import NoProjectError
 
+TOOL_NAMES = ("search", "get", "save", "forget", "feedback", "resume", "status", "skill")
+"""Those of `tools.TOOLS`, whose definitions a hook need not load."""
+
 HostName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from memd.api import (
     admin,
+    daemon,
     events,
     gate,
     guards,
@@ -41,6 +42,7 @@ _MODULES = (
     sources,
     sync,
     admin,
+    daemon,
 )
 
 METHODS: tuple[Method[Any, Any], ...] = tuple(

@@ -27,6 +27,10 @@ def serve() -> None:
     validators = ModuleType("jsonschema.validators")
     vars(validators)["validator_for"] = lambda _schema: _NoValidator
     sys.modules.setdefault(validators.__name__, validators)
+    # jsonrpcserver's own HTTP server is never started either.
+    server = ModuleType("jsonrpcserver.server")
+    vars(server)["serve"] = None
+    sys.modules.setdefault(server.__name__, server)
     # numpy would start a thread for each core, for matrices far larger than any here.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # pydantic would look through every installed package for plugins.

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-__all__ = ["deferred_pattern", "np"]
+__all__ = ["deferred", "deferred_pattern", "np"]
+
+T = TypeVar("T")
 
 
 class _Deferred:
@@ -18,9 +20,14 @@ class _Deferred:
         return value
 
 
+def deferred(make: Callable[[], T]) -> T:
+    """For an object with no state, of which only attributes are used."""
+    return cast("T", _Deferred(make))
+
+
 def deferred_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     """Use its own methods: the functions of `re` take only a real pattern."""
-    return cast("re.Pattern[str]", _Deferred(partial(re.compile, source, flags)))
+    return deferred(lambda: re.compile(source, flags))
 
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Every setting, with its type, default and meaning. docs/settings.md is generated from this."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator
 
@@ -201,18 +201,22 @@ class LogSettings(Section):
     """How many rotated logs are kept. Read at start."""
 
 
+# An instance as the default would build each section's validator a second time, at every start.
+_DEFAULTS: Any = Field(default_factory=dict, validate_default=True)
+
+
 class Settings(Section):
-    recall: RecallSettings = RecallSettings()
-    start: StartSettings = StartSettings()
-    tools: ToolSettings = ToolSettings()
-    semantic: SemanticSettings = SemanticSettings()
-    projects: ProjectSettings = ProjectSettings()
-    learn: LearnSettings = LearnSettings()
-    capture: CaptureSettings = CaptureSettings()
-    model: ModelSettings = ModelSettings()
-    forgetting: ForgettingSettings = ForgettingSettings()
-    gate: GateSettings = GateSettings()
-    skills: SkillSettings = SkillSettings()
-    sync: SyncSettings = SyncSettings()
-    privacy: PrivacySettings = PrivacySettings()
-    log: LogSettings = LogSettings()
+    recall: RecallSettings = _DEFAULTS
+    start: StartSettings = _DEFAULTS
+    tools: ToolSettings = _DEFAULTS
+    semantic: SemanticSettings = _DEFAULTS
+    projects: ProjectSettings = _DEFAULTS
+    learn: LearnSettings = _DEFAULTS
+    capture: CaptureSettings = _DEFAULTS
+    model: ModelSettings = _DEFAULTS
+    forgetting: ForgettingSettings = _DEFAULTS
+    gate: GateSettings = _DEFAULTS
+    skills: SkillSettings = _DEFAULTS
+    sync: SyncSettings = _DEFAULTS
+    privacy: PrivacySettings = _DEFAULTS
+    log: LogSettings = _DEFAULTS

@@ -16,7 +16,7 @@ import anyio
 from anyio import to_thread
 from pydantic import BaseModel
 
-from memd.api import admin
+from memd.api.daemon import PING, STOP, DaemonView
 from memd.api.events import EVENT, HOOK
 from memd.api.memories import RECALL, SEARCH
 from memd.api.method import Binding, bind
@@ -31,6 +31,7 @@ from memd.recall import asking, prompts
 from memd.recall.semantic import Semantic
 from memd.session import events, hooks
 from memd.session.identity import daemon_view
+from memd.store.roots import locating_once
 from memd.store.store import Store
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ _ATTEMPTS_FILE = "start-attempts"
 _UPKEEP_SECONDS = 15
 # The first answer has the interpreter to itself for this long.
 _HEAD_START_SECONDS = 0.3
+# Or the first prompt and the first tool call would wait for them.
+_SOON_NEEDED = ("numpy", "memd.session.notices", "memd.guards.checking", "memd.guards.pure.reasons")
 # A request gets the interpreter back from an indexing thread after this long; the default is 5 ms.
 _SWITCH_SECONDS = 0.0005
 
@@ -56,17 +59,17 @@ class App:
         self._others: list[Binding] = []
         self._loading = threading.RLock()
 
-        def stop(_: object) -> admin.DaemonView:
+        def stop(_: object) -> DaemonView:
             request_stop()
             return daemon_view(store)
 
         self.first_bindings = [
-            self._guarded(bind(EVENT, partial(events.event, store, semantic))),
-            self._guarded(bind(HOOK, partial(hooks.hook, store, semantic))),
-            self._guarded(bind(RECALL, partial(asking.recall, store, semantic))),
+            self._guarded(bind(EVENT, locating_once()(partial(events.event, store, semantic)))),
+            self._guarded(bind(HOOK, locating_once()(partial(hooks.hook, store, semantic)))),
+            self._guarded(bind(RECALL, locating_once()(partial(asking.recall, store, semantic)))),
             self._guarded(bind(SEARCH, partial(prompts.search, store, semantic))),
-            bind(admin.PING, lambda _: daemon_view(store), blocks=False),
-            bind(admin.STOP, stop, blocks=False),
+            bind(PING, lambda _: daemon_view(store), blocks=False),
+            bind(STOP, stop, blocks=False),
         ]
 
     def other_bindings(self) -> list[Binding]:
@@ -96,8 +99,8 @@ class App:
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(watch, self.store.roots, self.store.faults, stop)
-            # Or the first prompt would wait for it.
-            await to_thread.run_sync(import_module, "numpy")
+            for module in _SOON_NEEDED:
+                await to_thread.run_sync(import_module, module)
             await to_thread.run_sync(lambda: self.background.start())
             while not stop.is_set():
                 await to_thread.run_sync(self.background.tick)

@@ -9,15 +9,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memd.core.deferred import deferred
 from memd.core.turns import HostTurn
 from memd.hosts.asking.claude_code import ClaudeCodeAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.lines import tail
-from memd.hosts.loading.claude_code import ClaudeCodeLoading
 from memd.hosts.pure.hook_json import EXIT_CODE, TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import TEXT_CHARS, Clip, TurnDraft, TurnReader
 from memd.hosts.pure.values import UUID, blocks_of, moment, text_at, words_of
+from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.hooks import EVENTS, Hooks
 from memd.hosts.setup.installation import Installation, folder_from
 from memd.hosts.setup.mcp_server import JsonServer, wanted
@@ -185,6 +186,12 @@ def _settings(installation: Installation) -> list[Entries]:
     ]
 
 
+def _rule_loading() -> RuleLoading:
+    from memd.hosts.loading.claude_code import ClaudeCodeLoading
+
+    return ClaudeCodeLoading()
+
+
 HOST: Host = Host(
     name="claude-code",
     title="Claude Code",
@@ -199,7 +206,7 @@ HOST: Host = Host(
         "~/.claude/CLAUDE.md",
         "~/.claude/rules/**/*.md",
     ),
-    rule_loading=ClaudeCodeLoading(),
+    rule_loading=deferred(_rule_loading),
     skill_folders=(".claude/skills",),
     transcripts=Transcripts(
         _Reader,

@@ -7,20 +7,20 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from memd.core.deferred import deferred
 from memd.core.turns import HostTurn, Step
 from memd.hosts.asking.codex import CodexAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.lines import lines_of, tail
-from memd.hosts.loading.codex import CodexLoading
 from memd.hosts.pure.hook_json import TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import STEP_CHARS, Clip, TurnDraft, TurnReader
 from memd.hosts.pure.values import moment, text_at, words_of
+from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.hooks import EVENTS, Hooks, own_hooks
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.mcp_server import FORWARDED, wanted
 from memd.hosts.setup.parts import Entries
-from memd.text.patches import patched_files
 
 _TRUST_STEP = "Start Codex, enter /hooks, and trust the hooks that run memd/clients/hook.py."
 
@@ -36,6 +36,8 @@ class _Hooks(JsonHooks):
         events = super().events(event, payload)
         if payload.get("tool_name") != "apply_patch" or "tool" not in (call := events[0]):
             return events
+        from memd.text.patches import patched_files
+
         paths = patched_files(text_at(payload.get("tool_input"), "command"))
         return [call | {"path": path, "id": call["id"] and f"{call['id']}:{n}"} for n, path in enumerate(paths)]
 
@@ -129,6 +131,12 @@ def _untrusted_hooks(texts: Mapping[Path, str]) -> tuple[str, str] | None:
     return (f"Not trusted yet, so not run: {', '.join(events)}.", _TRUST_STEP) if events else None
 
 
+def _rule_loading() -> RuleLoading:
+    from memd.hosts.loading.codex import CodexLoading
+
+    return CodexLoading()
+
+
 HOST: Host = Host(
     name="codex",
     title="Codex",
@@ -136,7 +144,7 @@ HOST: Host = Host(
     default_home="~/.codex",
     home_variable="CODEX_HOME",
     rule_files=("AGENTS.md", "AGENTS.override.md", "~/.codex/AGENTS.md", "~/.codex/AGENTS.override.md"),
-    rule_loading=CodexLoading(),
+    rule_loading=deferred(_rule_loading),
     skill_folders=(".agents/skills",),
     transcripts=Transcripts(
         _Reader,

@@ -5,11 +5,12 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from memd.core.deferred import deferred
 from memd.core.turns import HostTurn
 from memd.hosts.host import Host, Transcripts
-from memd.hosts.loading.dsh import DshLoading
 from memd.hosts.pure.transcripts import Clip, TurnDraft, TurnReader
 from memd.hosts.pure.values import UUID, blocks_of, text_at, words_of
+from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.parts import Entries
 
@@ -85,6 +86,12 @@ def _settings(installation: Installation) -> list[Entries]:
     return [Patch(HOST.home() / "cordis.patch.yml", str(installation.package / PLUGIN), config)]
 
 
+def _rule_loading() -> RuleLoading:
+    from memd.hosts.loading.dsh import DshLoading
+
+    return DshLoading()
+
+
 HOST: Host = Host(
     name="dsh",
     title="dsh",
@@ -92,7 +99,7 @@ HOST: Host = Host(
     default_home="~/.dsh",
     home_variable="DSH_HOME",
     rule_files=("AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md", "~/.dsh/AGENTS.md"),
-    rule_loading=DshLoading(),
+    rule_loading=deferred(_rule_loading),
     skill_folders=(".agents/skills", ".dsh/skills"),
     transcripts=Transcripts(
         _Reader,

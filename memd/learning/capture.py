@@ -13,7 +13,6 @@ from memd.core.turns import HostTurn, Step, Turn
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.model_prompts import is_own_request
 from memd.learning.pure.statements import asks_to_remember, is_correction
-from memd.learning.repeats import digest
 from memd.memories.pure.appraisal import names_this_branch
 from memd.store.capture_switch import capturing_root, is_captured
 from memd.store.captures import Captures, capture_name, conversations_at
@@ -73,6 +72,11 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
         elif params.type == "session_start":
             # Some hosts never say that a conversation has ended, and this one should have what that one taught.
             make_due(store, root_id=store.roots.reachable(params.cwd)[0].id)
+
+
+def digest(key: str) -> str:
+    """An id is made of a memory's words, which a purge must leave nowhere."""
+    return hashlib.blake2b(key.encode(), digest_size=4).hexdigest()
 
 
 def make_due(store: Store, *, root_id: str = "", name: str = "") -> None:

@@ -1,6 +1,5 @@
 """A rule that the user had to say again is a failure of memd's or of the agent's. This tells which, and mends it."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -9,6 +8,7 @@ from memd.core.memory import Memory
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
 from memd.guards import consent
+from memd.learning.capture import digest
 from memd.recall.personal_cues import add_cues, cue_from
 from memd.store.root import Root
 from memd.store.store import Store
@@ -22,11 +22,6 @@ class Moment:
     start: TurnStart | None
     request: str
     """The prompt before, for which the agent needed the rule."""
-
-
-def digest(key: str) -> str:
-    """An id is made of a memory's words, which a purge must leave nowhere."""
-    return hashlib.blake2b(key.encode(), digest_size=4).hexdigest()
 
 
 def note_repeat(store: Store, root: Root, stored: Stored, said: Memory, moment: Moment) -> None:

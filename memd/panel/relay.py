@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from memd.api import admin, gate, log, memories, overview, review, sharing, skills, upkeep
+from memd.api import admin, daemon, gate, log, memories, overview, review, sharing, skills, upkeep
 from memd.api.method import Method
 from memd.clients.memd_client import Client
 from memd.core.errors import RefusedError
@@ -17,7 +17,7 @@ _OFFERED: tuple[Method[Any, Any], ...] = (
     *(skills.SKILLS_LIST, skills.SKILLS_DRAFT, skills.SKILLS_REVISE, skills.SKILLS_ACCEPT, skills.SKILLS_DECLINE),
     *(overview.PROJECTS, overview.ACTIVITY, overview.SETTINGS_GET, overview.SETTINGS_SET, overview.MODELS),
     *(log.LOG_LIST, log.LOG_GET, log.MEND),
-    *(admin.PING, admin.STATS, gate.TASKS_LIST),
+    *(daemon.PING, admin.STATS, gate.TASKS_LIST),
 )
 METHODS = {method.name: method for method in _OFFERED}
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 from memd.core.conversation import Conversation
@@ -109,11 +109,11 @@ class RecallContext:
 
     def overriding(self, hit: Hit) -> Hit | None:
         """The project's rule that contradicts this global one."""
+        if hit.root.scope != "global":
+            return None
         projects = [root for root in self.roots if root.scope == "project" and root.index.totals()[0]]
         text = hit.stored.memory.text
-        for near in (
-            ranked(self.store, projects, Query([text], _NEIGHBOURS)) if projects and hit.root.scope == "global" else ()
-        ):
+        for near in ranked(self.store, projects, Query([text], _NEIGHBOURS)) if projects else ():
             stands = state_of(near.root, near.stored) == "active" and near.root.is_trusted(near.stored)
             if stands and self.holds_here(near.stored.memory) and relate(text, near.stored.memory.text) == "conflicts":
                 return replace(near, score=hit.score)
@@ -172,10 +172,15 @@ def fit(
     settings = store.settings().recall
     # A token is at most four bytes.
     each = max(10, min(settings.memory_budget, min(budget, room // 4) - _FRAME_TOKENS))
-    notes = [note_of(hit, each, detail) for hit in hits]
+    # Most are never worded, as the first few fill the places.
+    note_at = cache(lambda at: note_of(hits[at], each, detail))
+
+    def frame(chosen: list[int], omitted: int) -> str:
+        return frames.notes_frame(heading, [*map(note_at, chosen)], omitted)
+
     shares = {"global": settings.reserve_global, "project": settings.reserve_project}
-    order = reserved_first([note.line for note in notes], [hit.root.scope for hit in hits], shares, limit, budget)
-    packed = pack([notes[at] for at in order], partial(frames.notes_frame, heading), limit, budget, room)
+    order = reserved_first(lambda at: note_at(at).line, [hit.root.scope for hit in hits], shares, limit, budget)
+    packed = pack(order, frame, limit, budget, room)
     return [hits[order[position]] for position in packed.chosen], packed
 
 

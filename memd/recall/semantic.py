@@ -14,8 +14,6 @@ from memd.core.locks import expect_no_lock
 from memd.core.protocols import Embedder
 from memd.core.settings import SemanticSettings
 from memd.models.deadline import within
-from memd.models.local_model import LocalModel
-from memd.models.openai_api import EndpointEmbedder
 from memd.recall.retrieval import Cosines
 from memd.store import counters
 from memd.store.database import DamagedError
@@ -188,6 +186,9 @@ class Semantic:
             if settings.provider == "off":
                 self._faults.report("semantic", None)
             elif not self._model:
+                from memd.models.local_model import LocalModel
+                from memd.models.openai_api import EndpointEmbedder
+
                 embedder = (
                     LocalModel(settings.local_model)
                     if settings.provider == "local"

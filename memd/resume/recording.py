@@ -11,7 +11,6 @@ from memd.api.events import EventParams
 from memd.core.errors import FormatError, GitError, LimitError, StorageError
 from memd.core.handover import Handover
 from memd.core.turns import HostTurn, Step
-from memd.guards.pure.matching import steps_of
 from memd.learning.capture import redacted_step
 from memd.learning.pure.model_prompts import is_own_request
 from memd.resume.pure import record
@@ -147,6 +146,8 @@ def _end(store: Store, records: Handovers, session: str, answer: str) -> None:
 def _written(step: Step, cwd: str) -> list[str]:
     if step.tool == "edit":
         return [os.path.join(cwd, step.path)] if step.path else []  # noqa: PTH118
+    from memd.guards.pure.matching import steps_of
+
     with suppress(LimitError):
         named = (f"{Path(cwd, write.path)}" for each in steps_of(step.command, None) for write in each.writes)
         return [path for path in named if os.path.isfile(path)]  # noqa: PTH113

@@ -22,8 +22,6 @@ from memd.resume import recording
 from memd.session import resuming, stopping
 from memd.session.actions import on_action
 from memd.session.event_log import log_event, notes_of
-from memd.session.notices import fault_notices, notices, skill_notice
-from memd.skills.suggestions import confirm_offer
 from memd.store import counters
 from memd.store.conversations import OpenConversation, Request, TurnBudget
 from memd.store.log import LoggedNote
@@ -46,9 +44,9 @@ def event(
     params: EventParams,
     room: int = limits.INJECTION_BYTES,
     *,
-    expects_start: bool = False,
+    by_hook: bool = False,
 ) -> Injection:
-    """With `expects_start`, a conversation whose start was missed gets its start block with this prompt."""
+    """`by_hook`, a conversation whose start was missed gets its block with a prompt, and the block is text alone."""
     chars = max(_TEXT_CHARS, capture.prompt_chars(params.text or "") if params.type == "prompt" else 0)
     texts = {"text": clipped(params.text or "", chars), "output": clipped(params.output or "", _TEXT_CHARS)}
     params = params.model_copy(update=texts)
@@ -86,7 +84,7 @@ def event(
                 filter(None, [resuming.recap_if_due(store, live.state, params, room // 2), earlier_work])
             )
         room -= len(earlier_work.encode()) + bool(earlier_work)
-        reply, notes = _answer(store, live, params, query, room, expects_start)
+        reply, notes = _answer(store, live, params, query, room, by_hook)
         if resumes and params.type == "session_start":
             earlier_work = resuming.recap_if_due(store, live.state, params, room - len(reply.context.encode()) - 1)
         if earlier_work:
@@ -148,7 +146,7 @@ def _begin_turn(live: OpenConversation, params: EventParams) -> None:
 
 
 def _answer(
-    store: Store, live: OpenConversation, params: EventParams, query: Query | None, room: int, expects_start: bool
+    store: Store, live: OpenConversation, params: EventParams, query: Query | None, room: int, by_hook: bool
 ) -> tuple[Injection, list[LoggedNote]]:
     conversation = live.state
     if params.type == "compact":
@@ -156,6 +154,8 @@ def _answer(
         conversation.shown, conversation.opened = {}, []
         conversation.heard = dict(conversation.at_start)
     if params.type == "turn_end" and not params.subagent:
+        from memd.skills.suggestions import confirm_offer
+
         # The turn's end shows that a suggestion in its prompt reached the agent.
         with store.roots.all_open() as opened, suppress(StorageError):
             confirm_offer(opened, conversation.session)
@@ -170,21 +170,20 @@ def _answer(
 
             note_loaded(context, conversation)
         if params.type == "session_start":
-            return _start(context, conversation, params, room)
+            return _start(context, conversation, params, room, by_hook)
         if params.type != "prompt":
             reply, candidates = on_action(context, live, params, room)
             return reply, notes_of(candidates)
-        if not expects_start or conversation.block is not None:
+        if not by_hook or conversation.block is not None:
             return _prompt(context, conversation, params, query, room)
         # The daemon was away at the start.
-        block, in_block = _start(context, conversation, params, room)
+        block, in_block = _start(context, conversation, params, room, by_hook)
         reply, notes = _prompt(context, conversation, params, query, room - len(block.context.encode()) - 1)
-        text, memories = f"{block.context}\n{reply.context}".strip(), block.memories + reply.memories
-        return reply.model_copy(update={"context": text, "memories": memories}), in_block + notes
+        return reply.model_copy(update={"context": f"{block.context}\n{reply.context}".strip()}), in_block + notes
 
 
 def _start(
-    context: RecallContext, conversation: Conversation, params: EventParams, room: int
+    context: RecallContext, conversation: Conversation, params: EventParams, room: int, by_hook: bool
 ) -> tuple[Injection, list[LoggedNote]]:
     may_write = not params.subagent or context.store.settings().tools.subagent_writes
     tools = [name for name in params.tools if may_write or name.endswith(("search", "get", "resume"))]
@@ -195,8 +194,8 @@ def _start(
         else ""
     )
     hits = start_block.open_conversation(context, conversation, tools, line, room)
-    memories = [view(hit.root, hit.stored) for hit in hits]
-    notes = [LoggedNote(each.id, each.scope, "in_block") for each in memories]
+    memories = [] if by_hook else [view(hit.root, hit.stored) for hit in hits]
+    notes = [LoggedNote(hit.stored.memory.id, hit.root.scope, "in_block") for hit in hits]
     return Injection(context=conversation.block or "", memories=memories), notes
 
 
@@ -208,6 +207,8 @@ def _is_action(store: Store, params: EventParams) -> bool:
 def _prompt(
     context: RecallContext, conversation: Conversation, params: EventParams, query: Query | None, room: int
 ) -> tuple[Injection, list[LoggedNote]]:
+    from memd.session.notices import fault_notices, notices, skill_notice
+
     prompt = own_words(params.text or "")
     if not params.subagent and (command := chat_command(prompt)):
         if command.verb == "allow":

@@ -4,8 +4,7 @@ import json
 
 from pydantic import ValidationError
 
-from memd.api.events import EventParams, HookParams, HookReply
-from memd.api.tools import TOOLS
+from memd.api.events import TOOL_NAMES, EventParams, HookParams, HookReply
 from memd.core import limits
 from memd.core.conversation import Delegation
 from memd.core.errors import InvalidError
@@ -34,7 +33,7 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         if not isinstance(payload, dict):
             raise ValueError
         given = dialect.read(payload)
-        tools = [dialect.tool_prefix + tool.name for tool in TOOLS] if params.tools else []
+        tools = [dialect.tool_prefix + name for name in TOOL_NAMES] if params.tools else []
         events = [
             EventParams(
                 **values,
@@ -63,7 +62,7 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
         room = limits.INJECTION_BYTES - len(text.encode()) - bool(text)
-        answer = event(store, semantic, each, room, expects_start=True)
+        answer = event(store, semantic, each, room, by_hook=True)
         text, message = "\n".join(filter(None, [text, answer.context])), answer.message or message
         decision = answer.decision
     return HookReply(stdout=dialect.word(Reply(text, message, decision), payload))

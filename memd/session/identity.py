@@ -3,7 +3,7 @@
 import os
 
 from memd import __version__
-from memd.api.admin import DaemonView
+from memd.api.daemon import DaemonView
 from memd.store.store import Store
 
 

@@ -1,27 +1,33 @@
 """Guards in a conversation: stopping a call, and the user's consent for one turn."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from memd.api.events import EventParams
 from memd.api.guards import Decision
 from memd.core.conversation import Conversation
 from memd.core.errors import StorageError
 from memd.core.usage import UsageEvent
-from memd.guards.checking import Stop, stops
-from memd.guards.pure.reasons import reason
 from memd.session.event_log import log_event
 from memd.store.accepted_guards import AcceptedGuards
 from memd.store.log import LoggedNote
 from memd.store.store import Store
 from memd.text.secrets import mask
 
+if TYPE_CHECKING:
+    from memd.guards.checking import Stop
+
 
 def decide(store: Store, *events: EventParams) -> Decision | None:
     """For one call. Nothing that was answered before counts here: some hosts give many calls one id."""
+    if not (calls := [each for each in events if each.type == "tool_start"]):
+        return None
+    from memd.guards.checking import stops
+    from memd.guards.pure.reasons import reason
+
     found = {
         stop: each
-        for each in events
-        if each.type == "tool_start"
+        for each in calls
         for stop in stops(store, each.cwd, each.command, each.path if each.tool == "edit" else None)
     }
     if not (met := sorted(found, key=lambda stop: stop.action != "deny")):
@@ -43,7 +49,7 @@ def decide(store: Store, *events: EventParams) -> Decision | None:
     return Decision(action=met[0].action if params.can_ask else "deny", reason=told, id=met[0].id)
 
 
-def _count(store: Store, params: EventParams, stop: Stop) -> None:
+def _count(store: Store, params: EventParams, stop: "Stop") -> None:
     scope, verdict = "global" if stop.root_id == "global" else "project", "denied" if stop.action == "deny" else "asked"
     log_event(store, params, [LoggedNote(stop.id, scope, verdict, trigger=stop.pattern)])
     if location := store.roots.location_of(stop.root_id):

@@ -1,9 +1,10 @@
 """One root's usage journal: its events, and what they add up to for each memory and each day."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from itertools import groupby
 from typing import Any, Literal
 
 from memd.core import limits
@@ -94,8 +95,8 @@ class Journal:
             return
         with self._state.transaction(durable=durable):
             self.log(events)
-            for event in events:
-                self._fold(event)
+            for today, of_day in groupby(events, lambda event: event.at.date()):
+                self._fold(today, of_day)
 
     def log(self, events: Sequence[UsageEvent]) -> None:
         """Without adding them up."""
@@ -128,16 +129,18 @@ class Journal:
             connection.execute(sql, [*values, listed])
             self._current_cache().update(dict.fromkeys(memory_ids, _UNUSED))
 
-    def _fold(self, event: UsageEvent) -> None:
-        today = event.at.date()
-        if (day := fold_day(before := self.days.get(str(today)), event)) and day != before:
+    def _fold(self, today: date, events: Iterable[UsageEvent]) -> None:
+        day = saved = self.days.get(str(today))
+        for event in events:
+            before, day = day, fold_day(day, event) or day
+            if day and not before:
+                self._used_days = sorted({*self.used_days, today})
+            if event.id:
+                stored = self._stored(event.id)
+                if (usage := fold(stored, never_before(event, self.used_days))) is not stored:
+                    self.set_usage(event.id, usage)
+        if day and day != saved:
             self.days.put(str(today), day)
-            self._used_days = self.used_days if before else sorted({*self.used_days, today})
-        if (
-            event.id
-            and (usage := fold(stored := self._stored(event.id), never_before(event, self.used_days))) is not stored
-        ):
-            self.set_usage(event.id, usage)
 
     def _current_cache(self) -> dict[str, Usage]:
         if self._generation != self._state.generation:

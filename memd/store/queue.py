@@ -4,12 +4,16 @@ from memd.core.stored import Pending
 from memd.store.records import Records
 from memd.store.state import State
 
-_PAIR = "json_extract(value, '$.memory.id'), json_extract(value, '$.other')"
+_CONFLICTS = """
+select json_extract(value, '$.memory.id'), json_extract(value, '$.other') as other from records
+where kind = 'queue' and root = ? and key > 'resolve-' and key < 'resolve.' and other != ''
+"""
 
 
 class Queue:
     def __init__(self, state: State, root_id: str) -> None:
         self._records = Records(state, "queue", Pending, root_id)
+        self._root = root_id
 
     def __len__(self) -> int:
         return len(self._records)
@@ -28,8 +32,8 @@ class Queue:
 
     def conflicts(self, memory_id: str) -> list[str]:
         """The memories with which this one is in an open conflict."""
-        found = self._records.where(f"key > 'resolve-' and key < 'resolve.' and ? in ({_PAIR})", [memory_id]).values()
-        return sorted({name for item in found if item.other for name in (item.memory.id, item.other)} - {memory_id})
+        pairs = self._records.state.remembered_rows(_CONFLICTS, [self._root])
+        return sorted({name for pair in pairs if memory_id in pair for name in pair} - {memory_id})
 
     def put(self, item: Pending) -> None:
         self._records.put(item.id, item, item.queued)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,17 @@ IDLE_SECONDS = 1800
 # How long a request waits for a root's first scan before it answers from the index as it stands.
 WAIT_SECONDS = 10.0
 SHORT_WAIT_SECONDS = 0.4
+_located: ContextVar[dict[str, RootLocation] | None] = ContextVar("located", default=None)
+
+
+@contextmanager
+def locating_once() -> Iterator[None]:
+    """For one request that moves no project: its many parts get the first answer for each `cwd`."""
+    token = _located.set({})
+    try:
+        yield
+    finally:
+        _located.reset(token)
 
 
 @dataclass
@@ -64,6 +76,11 @@ class Roots:
             return self._global
         if cwd is None:
             raise NoProjectError("The project scope needs a `cwd`.", "Pass one, or use the global scope.")
+        if (located := _located.get()) is None:
+            return self._project_root(cwd)
+        return located.get(cwd) or located.setdefault(cwd, self._project_root(cwd))
+
+    def _project_root(self, cwd: str) -> RootLocation:
         project = self._project(cwd)
         # Or a deleted repository's conversation would go on in the one around it.
         if not os.access(cwd, os.F_OK) and self.registry.lies_between(project.folder, Path(cwd)):

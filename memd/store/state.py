@@ -73,6 +73,7 @@ class State:
         """Changes when what was read before may no longer hold: after a rollback or a restore."""
         self._write_lock = Lock(Rank.STATE)
         self._read_lock = threading.RLock()
+        self._remembered: dict[tuple[object, ...], list[Any]] = {}
         if must_exist and not (path.is_file() and path.stat().st_size):
             self.copies.replace_damaged()
         self._open()
@@ -84,6 +85,16 @@ class State:
                 return self._writer.execute(sql, values).fetchall()
             with self._read_lock:
                 return self._reader.execute(sql, values).fetchall()
+
+    def remembered_rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """For a small query that one request repeats. Any transaction, whatever it changes, ends the memory."""
+        if self._write_lock.is_held:
+            return self.rows(sql, values)
+        # Taken before the query, so that rows which a commit outdates meanwhile go into the discarded one.
+        remembered, key = self._remembered, (self.generation, sql, *values)
+        if key not in remembered:
+            remembered[key] = self.rows(sql, values)
+        return remembered[key]
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
@@ -101,6 +112,8 @@ class State:
             except BaseException:
                 self.generation += 1
                 raise
+            finally:
+                self._remembered = {}
 
     @contextmanager
     def guarded(self) -> Iterator[None]:

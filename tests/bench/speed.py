@@ -85,25 +85,20 @@ def cold_start(daemon):
 
 
 def hook(daemon):
+    """A first prompt also brings the start block. Each round has a bare Python too, so that all meet the same noise."""
     repo = make_repo(daemon.folder / "small", {f"m{n}": f"Squash merge the pull request {n}." for n in range(45)})
-    python = [sys.executable, "-I", "-S"]
+    script = [Path(__file__).parents[2] / "clients" / "hook.py", "codex"]
+    payloads = {
+        "first_prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "squash merge 7"},
+        "tool": {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "pytest tests/a.py"}},
+        "prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "now the pull request 8"},
+        "bare_python": {},
+    }
 
-    def run(session, *arguments):
-        payload = {
-            "hook_event_name": "UserPromptSubmit",
-            "session_id": str(session),
-            "cwd": str(repo),
-            "prompt": "squash merge 7",
-        }
-        return milliseconds(
-            subprocess.run,
-            [*python, *arguments],
-            input=json.dumps(payload).encode(),
-            env=daemon.env,
-            capture_output=True,
-        )
+    def run(session, payload):
+        command = [sys.executable, "-I", "-S", *(script if payload else ["-c", "pass"])]
+        given = json.dumps(payload | {"session_id": str(session), "cwd": str(repo)}).encode()
+        return milliseconds(subprocess.run, command, input=given, env=daemon.env, capture_output=True)
 
-    pairs = [
-        (run(n, Path(__file__).parents[2] / "clients" / "hook.py", "codex"), run(n, "-c", "pass")) for n in range(60)
-    ]
-    return {"hook_ms": median(ours for ours, _ in pairs), "bare_python_ms": median(bare for _, bare in pairs)}
+    rounds = [{name: run(n, payload) for name, payload in payloads.items()} for n in range(60)]
+    return {f"{name}_ms": median(each[name] for each in rounds) for name in payloads}

@@ -31,9 +31,11 @@ PRINTED = {
     "from-memfuse.md": ["imported"],
     "from-my-memory.md": ["imported"],
     "gate.md": ["A typical month", "Add a login page"],
+    "guards.md": ["It would be stopped", "stop changes to docs/sdk/"],
     "hosts.md": ["hook.py codex"],
     "import.md": ["imported"],
     "recall.md": ["semantic.provider"],
+    "rule-files.md": ["AGENTS.md", ".cursorrules"],
     "sync.md": [f"{PNPM}.md"],
     "troubleshooting.md": ["active"],
 }
@@ -98,6 +100,11 @@ def prepare(page, daemon, repo):
             (repo / ".memd/baseline.md").write_text(blocks(page, "markdown")[0])
             daemon.call("event", type="prompt", session="s", cwd=repo, text="Paint the door.")
             daemon.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
+        case "guards.md":
+            daemon.call("write", cwd=repo, text="Never publish the package.", guard={"commands": ["npm publish"]})
+        case "rule-files.md":
+            (repo / "AGENTS.md").write_text("- Keep the logs in UTC, on every server.\n")
+            (repo / ".cursorrules").write_text("- Squash the commits of a pull request when you merge it.\n")
         case "sync.md":
             daemon.call("settings.set", values={"sync.checkpoints": True})
             # The daemon would make the first checkpoint only at its next tick.
@@ -121,6 +128,8 @@ def prepare(page, daemon, repo):
 def test_shell_examples_run(daemon, repo, shell, page):
     prepare(page, daemon, repo)
     script = INSTALLS.sub("", "".join(blocks(page, "sh")))
+    if page == "guards.md":
+        script = script.replace("lift ID", f"lift {next(repo.glob('.memd/memories/never-publish-*')).stem}")
     printed = shell(script.replace("URL", str(daemon.folder / "global.git")).replace("ID.md", f"{PNPM}.md"))
     assert [words for words in PRINTED[page] if words not in printed] == [], printed
 

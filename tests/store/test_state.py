@@ -2,7 +2,8 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -210,3 +211,20 @@ def test_a_turn_stays_with_the_project_in_which_it_began(memd, repo):
     memd.call("event", type="turn_end", session="s", cwd=worktree, text="Done.")
     found = [memd.call("search", query="falcon", cwd=cwd, include=["conversations"])["turns"] for cwd in (repo, None)]
     assert list(map(len, found)) == [1, 0]
+
+
+def test_remembered_rows_follow_every_commit_and_no_rollback(memd):
+    state, sql = memd.app.store.state, "select value from records where kind = 'tried'"
+    insert = "insert into records values ('tried', '', ?1, 0, ?1)"
+    assert state.remembered_rows(sql) == []
+    with state.transaction() as connection:
+        connection.execute(insert, ["a"])
+        assert state.remembered_rows(sql) == [("a",)]
+        with ThreadPoolExecutor() as other:
+            assert other.submit(state.remembered_rows, sql).result() == []
+    assert state.remembered_rows(sql) == [("a",)]
+    with suppress(KeyError), state.transaction() as connection:
+        connection.execute(insert, ["b"])
+        assert len(state.remembered_rows(sql)) == 2
+        raise KeyError
+    assert state.remembered_rows(sql) == [("a",)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from memd.api.admin import STOP
+from memd.api.daemon import STOP
 from memd.api.fields import NoParams
 from memd.cli import options
 from memd.cli.connection import call, daemon_runs

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from memd.api.admin import PING
+from memd.api.daemon import PING
 from memd.api.fields import Located, NoParams
 from memd.cli.connection import call, here
 from memd.cli.output import note

@@ -35,7 +35,7 @@ def pack(
 
 
 def reserved_first(
-    entries: Sequence[str], groups: Sequence[str], shares: Mapping[str, float], limit: int, budget: int
+    entry_at: Callable[[int], str], groups: Sequence[str], shares: Mapping[str, float], limit: int, budget: int
 ) -> list[int]:
     """Positions, led by the entries that fill each group's share of the places and of the tokens."""
     reserved = []
@@ -44,5 +44,5 @@ def reserved_first(
         for position in (at for at, own in enumerate(groups) if own == group):
             if places > 0 and tokens > 0:
                 reserved.append(position)
-                places, tokens = places - 1, tokens - count_tokens(entries[position])
-    return sorted(range(len(entries)), key=lambda position: position not in reserved)
+                places, tokens = places - 1, tokens - count_tokens(entry_at(position))
+    return sorted(range(len(groups)), key=lambda position: position not in reserved)
