@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memd.api import guards as api
 from memd.api.fields import Change, MemoryView, Scoped
-from memd.core.errors import InvalidError, NotFoundError
+from memd.core.errors import ConflictError, InvalidError, NotFoundError
 from memd.core.memory import Memory
 from memd.guards import checking, consent
 from memd.guards.previews import History
@@ -84,8 +84,12 @@ def lift(store: Store, params: Change) -> api.Lifted:
         for root in roots:
             if (accepted := root.guards.in_force().get(params.id)) and (shown := guard_view(accepted.terms.guard)):
                 with root.lock:
+                    stored = root.find(params.id)
+                    if stored and params.revision not in (None, stored.revision):
+                        cure = "Read it again, then repeat this."
+                        raise ConflictError(f"{params.id!r} has changed since it was read.", cure)
                     root.guards.set_lifted(params.id, lifted=True)
-                    if stored := root.find(params.id):
+                    if stored:
                         consent.decline(root, stored.memory)
                     consent.ask_about_changes(store, root)
                 return api.Lifted(id=params.id, guard=shown)

@@ -107,7 +107,10 @@ def edit(store: Store, params: EditParams) -> MemoryView:
             root.edit(stored, {"updated": now} | changes)
             root.journal.note([UsageEvent(now, "edited", stored.memory.id, note=", ".join(changes))])
         if is_about_guard and guard and not stored.retired:
-            root.guards.accept(_found(root, params.id).memory, guard)
+            # Terms that this edit does not name stay as accepted, whatever the file says by now.
+            unnamed = {"branch", "expires"} - params.model_fields_set
+            terms = {name: getattr(accepted.terms, name) for name in unnamed} if accepted else {}
+            root.guards.accept(replace(_found(root, params.id).memory, **terms), guard)
         elif "guard" in params.model_fields_set:
             root.guards.remove(stored.memory.id)
         if changes.get("priority") == "P0":

@@ -232,3 +232,14 @@ def test_a_guard_is_read_as_people_type_it(memd, repo, keys):
         "unless": [],
     }
     assert (item["memory"]["kind"], item["memory"]["commands"]) == ("constraint", [])
+
+
+def test_rewording_a_rule_accepts_no_change_to_its_file_unseen(daemon, repo):
+    put_memory(repo, "deploys", "---\nguard:\n  commands: [make deploy]\n---\nDeploys are announced.\n")
+    daemon.call("reindex", cwd=repo)
+    daemon.call("guards.accept", id="deploys", cwd=repo)
+    put_memory(repo, "deploys", "---\nbranch: old\nguard:\n  commands: [make deploy]\n---\nDeploys are announced.\n")
+    daemon.call("reindex", cwd=repo)
+    daemon.call("edit", id="deploys", cwd=repo, text="Deploys are announced a day ahead.")
+    assert daemon.call("guards.test", command="make deploy", cwd=repo)["decision"]["action"] == "deny"
+    assert [item["action"] for item in daemon.call("review.list", cwd=repo)["items"]] == ["guard"]
