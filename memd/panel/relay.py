@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from memd.api import admin, daemon, gate, log, memories, overview, review, sharing, skills, upkeep
+from memd.api import admin, daemon, gate, guards, log, memories, overview, review, sharing, skills, sources, upkeep
 from memd.api.method import Method
 from memd.clients.memd_client import Client
 from memd.core.errors import RefusedError
@@ -12,7 +12,8 @@ from memd.core.errors import RefusedError
 _OFFERED: tuple[Method[Any, Any], ...] = (
     *(memories.LIST, memories.SEARCH, memories.GET, memories.RECALL, upkeep.WHY),
     *(memories.WRITE, memories.EDIT, memories.FORGET, memories.RESTORE, memories.PURGE),
-    *(sharing.SHARE, sharing.UNSHARE),
+    *(sharing.SHARE, sharing.UNSHARE, sources.SOURCES, sources.UNLINK),
+    *(guards.GUARDS_LIST, guards.GUARDS_TEST, guards.GUARDS_PREVIEW, guards.GUARDS_ACCEPT, guards.GUARDS_LIFT),
     *(review.REVIEW_LIST, review.REVIEW_APPROVE, review.REVIEW_REJECT),
     *(skills.SKILLS_LIST, skills.SKILLS_DRAFT, skills.SKILLS_REVISE, skills.SKILLS_ACCEPT, skills.SKILLS_DECLINE),
     *(overview.PROJECTS, overview.ACTIVITY, overview.SETTINGS_GET, overview.SETTINGS_SET, overview.MODELS),

@@ -6,13 +6,15 @@ import { badge, daemonSaid, empty, h, muted, notice, scopeBadge, section, table 
 import { day, moment, named, number, percent, t } from "./language.js";
 
 const CHARTED_TASKS = 60;
+const LISTED_GUARDS = 5;
 const TONES = { working: "good", broken: "bad", off: "outline", pass: "good", regression: "bad" };
 
 export default async function activity({ cwd }) {
   const place = h("div");
-  const fetch = () => Promise.all([call("stats", { cwd }), call("activity", { cwd, limit: 1 }), call("tasks.list", { cwd, limit: CHARTED_TASKS })]);
-  await follower(place, fetch, ([stats, use, { tasks }]) => [
+  const fetch = () => Promise.all([call("stats", { cwd }), call("activity", { cwd, limit: 1 }), call("tasks.list", { cwd, limit: CHARTED_TASKS }), call("guards.list", { cwd })]);
+  await follower(place, fetch, ([stats, use, { tasks }, { guards }]) => [
     section(t("helping", { n: use.days.length }), helping(stats, use.days)),
+    stopping(guards),
     section(t("health"), health(stats)),
     section(t("repeats"), repeats(stats.weeks)),
     section(t("use", { n: use.days.length }), useCharts(stats, use.days)),
@@ -32,11 +34,17 @@ function helping({ roots }, days) {
     h("div", { class: "tiles" },
       tile("learned", total("learned"), "memories", "good"),
       tile("repeated", total("repeated"), "log", "warn"),
-      tile("stopped", total("stopped"), "log", "good"),
+      tile("stopped", total("stopped"), "guards", "good"),
       tile("waiting", sum(roots, (root) => root.waiting), "review", "warn"),
     ),
     !total("prompts") && notice("warn", t("noAgentYet")),
   ];
+}
+
+function stopping(guards) {
+  const latest = guards.filter(({ stopped }) => stopped).sort((one, other) => Date.parse(other.last_stopped) - Date.parse(one.last_stopped));
+  const rows = latest.slice(0, LISTED_GUARDS).map(({ rule, scope, stopped, last_stopped }) => [[rule, " ", scopeBadge(scope)], number(stopped), moment(last_stopped)]);
+  return rows.length > 0 && section(t("whatWasStopped"), table([t("guard.text"), t("callsInAll"), t("lastStopped")], rows));
 }
 
 function health({ faults, parts }) {

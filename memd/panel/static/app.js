@@ -3,6 +3,7 @@ import { loader } from "./actions.js";
 import activity from "./activity.js";
 import { call, connection, Failure } from "./daemon.js";
 import { button, choices, fill, h, notice, refill, select } from "./dom.js";
+import guards from "./guards.js";
 import { language, locale, t } from "./language.js";
 import log from "./log.js";
 import memories from "./memories.js";
@@ -10,7 +11,7 @@ import prompt from "./prompt.js";
 import review from "./review.js";
 import settings from "./settings.js";
 
-const SCREENS = { activity, memories, review, log, prompt, settings };
+const SCREENS = { activity, memories, guards, review, log, prompt, settings };
 const PING_MILLISECONDS = 2000;
 const main = document.getElementById("screen");
 let projects = [];

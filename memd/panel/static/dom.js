@@ -82,6 +82,12 @@ export const onEscape = (cancel) => (event) => {
   cancel();
 };
 
+export function submitOnEnter(event) {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+}
+
 let toastTimer;
 
 export function toast(text) {

@@ -7,6 +7,7 @@ import { t } from "./language.js";
 import { KINDS, memoryFields, PRIORITIES } from "./memory-form.js";
 import { memoryRow } from "./memory.js";
 import { matching, MOST_MATCHES } from "./search.js";
+import { linkedFiles } from "./sources.js";
 
 const PAGE = 20;
 const TYPING_MILLISECONDS = 200;
@@ -28,7 +29,7 @@ export default async function memories({ project, cwd }) {
   const broken = h("div");
   const unreadable = async () => (await call("stats", { cwd })).faults.filter(({ kind }) => kind === "unreadable").length;
   const warn = (n) => n > 0 && notice("bad", t("unreadableFiles", { n }), " ", h("a", { href: "#activity" }, t("seeWhy")));
-  await Promise.all([restart(), follower(broken, unreadable, warn)()]);
+  await Promise.all([restart(), ...roots.map((root) => root.reloadFiles()), follower(broken, unreadable, warn)()]);
   return [
     broken,
     h("div", { class: "filters", role: "search" },
@@ -62,12 +63,14 @@ function rootList(root) {
     offset = next;
     return reload();
   };
+  const files = h("div", { class: "files" });
+  const reloadFiles = follower(files, () => call("sources", { scope, cwd }), (linked) => linkedFiles(linked, root, () => Promise.all([reloadFiles(), reload()])));
   const draft = draftKey("add", root);
   const form = (close) => addForm(root, draft, close, () => turnTo(0));
   const add = button(t("add"), () => swap(add, form, draft));
   const title = scope === "project" ? t("projectNamed", { name: project.name }) : t("scope.global");
   const heading = h("div", { class: "heading" }, h("div", {}, h("h2", {}, title), h("p", { class: "muted" }, t(`reach.${scope}`))), resumed(add, form, draft));
-  return { view: h("section", { class: `root ${scope}`, "aria-label": title }, heading, list), turnTo };
+  return { view: h("section", { class: `root ${scope}`, "aria-label": title }, heading, files, list), turnTo, reloadFiles };
 }
 
 const lastOffset = (total) => Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;
@@ -93,8 +96,8 @@ function addForm({ scope, cwd, budget }, draft, close, reload) {
     valid: fields.valid,
     questions: [t(`ask.add.${scope}`)],
     async run(confirmed) {
-      const { outcome, masked } = await call("write", { ...fields.values(), scope, cwd, source: "user", shared: Boolean(shared?.firstChild?.checked) }, confirmed);
-      return t(masked.length ? "done.masked" : `outcome.${outcome}`);
+      const { outcome, masked, offered } = await call("write", { ...fields.values(), scope, cwd, source: "user", shared: Boolean(shared?.firstChild?.checked) }, confirmed);
+      return [t(masked.length ? "done.masked" : `outcome.${outcome}`), offered && t("guardOffered")].filter(Boolean).join(" ");
     },
   };
   return [fields.view, shared, actionBar([save, { label: t("cancel"), open: close }], closeThen(close, reload))];

@@ -17,7 +17,7 @@ export function lengthHint(text, budget) {
   return tokens > budget && t("tooLongHint", { tokens, budget });
 }
 
-const split = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
+export const split = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const shown = (key, value) => (Array.isArray(value) ? value.join(key === "tags" ? ", " : "\n") : (value ?? ""));

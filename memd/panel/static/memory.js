@@ -3,31 +3,36 @@ import { actionBar, closeThen, conflictNotice, decided, loader, resumed, swap } 
 import { call, CONFLICT, NOT_FOUND } from "./daemon.js";
 import { badge, bullets, daemonSaid, facts, h, notice } from "./dom.js";
 import { draftKey, readDraft } from "./drafts.js";
+import { guardBadge } from "./guard-view.js";
+import { guardDraft, guardOf, isLive } from "./guard.js";
 import { moment, named, percent, t } from "./language.js";
 import { lengthHint, memoryFields } from "./memory-form.js";
+import { fileAndLine, linkedNotice } from "./sources.js";
 
 const LATEST_EVENTS = 10;
 
 export function memoryRow(memory, place) {
   const key = `${memory.scope}/${memory.id}`;
   const body = h("div", { class: "body" });
-  const row = h("details", { class: "memory", "data-key": key }, summary(memory, place.budget), body);
+  const row = h("details", { class: "memory", "data-key": key }, summary(memory, place), body);
   const load = loader(body, () => details(memory, place));
   row.addEventListener("toggle", () => {
     if (!row.open) return place.expanded.delete(key);
     place.expanded.add(key);
     if (!body.querySelector(".form")) load();
   });
-  row.open = place.expanded.has(key) || Boolean(readDraft(draftKey("edit", { ...memory, cwd: place.cwd })));
+  const which = { ...memory, cwd: place.cwd };
+  row.open = place.expanded.has(key) || [draftKey("edit", which), guardDraft(which)].some(readDraft);
   return row;
 }
 
-function summary(memory, budget) {
+function summary(memory, { budget, cwd }) {
   const repeats = memory.summary.startsWith(memory.title.replace(/\s*…$/, ""));
   return h("summary", {},
     h("span", { class: "words" },
       h("span", { class: "title" }, repeats ? memory.summary : memory.title),
       !repeats && h("span", { class: "muted" }, memory.summary),
+      memory.line && h("small", {}, h("code", {}, fileAndLine(memory, cwd))),
     ),
     h("span", { class: "badges" },
       memory.conflicts.length > 0 && badge(t("conflict"), "bad"),
@@ -36,7 +41,8 @@ function summary(memory, budget) {
       memory.state !== "active" && badge(t(`state.${memory.state}`), "outline"),
       memory.priority === "P0" && badge(t("pinned"), "good"),
       memory.pinned && badge(t("pinnedForYou"), "good"),
-      memory.scope === "project" && badge(t(memory.shared ? "part.shared" : "part.private"), "outline"),
+      isLive(memory) && guardBadge(memory),
+      memory.line ? badge(t("linked"), "outline") : memory.scope === "project" && badge(t(memory.shared ? "part.shared" : "part.private"), "outline"),
       badge(t(`kind.${memory.kind}`)),
     ),
   );
@@ -75,12 +81,13 @@ async function details({ id, scope }, place) {
       [t("expires"), moment(memory.expires)],
       [t("fading"), fading(story)],
       [t("history"), bullets([...memory.history, ...events])],
-      [t("file"), h("code", {}, memory.path)],
+      [t("file"), h("code", {}, memory.path, memory.line && `:${memory.line}`)],
     ]),
-    actionBar(actions(story, which, {
+    memory.line ? linkedNotice(memory, place.cwd) : actionBar(actions(story, which, {
       edit: () => swap(view, form, draft),
       share: () => swap(view, (close) => sharePreview(which, place, close)),
     }), place.reload),
+    await guardOf(memory, which, place.reload),
   );
   return resumed(view, form, draft);
 }
@@ -102,18 +109,19 @@ function actions({ memory, events }, which, { edit, share }) {
   });
   const pinned = memory.priority === "P0" || memory.pinned;
   const unpinned = memory.priority === "P0" ? (events.findLast(({ type }) => type === "raised")?.note ?? "P1") : memory.priority;
-  const live = ["active", "dormant"].includes(memory.state);
+  const live = isLive(memory);
+  const ending = (name) => [t(`ask.${name}`), memory.enforced && t("guardEnds")].filter(Boolean).join(" ");
   return [
     { label: t("edit"), open: edit },
     live && change(pinned ? "unpin" : "pin", "edit", { priority: pinned ? unpinned : "P0" }),
     live && memory.scope === "project" && !memory.shared && { label: t("share"), open: share },
     memory.shared && change("unshare", "unshare"),
     memory.state !== "active" && change("revive", "restore"),
-    memory.state !== "archived" && change("archive", "forget"),
+    memory.state !== "archived" && { ...change("archive", "forget"), questions: [ending("archive")] },
     {
       label: t("delete"),
       danger: true,
-      questions: [t("ask.delete"), t("ask.deleteAgain")],
+      questions: [ending("delete"), t("ask.deleteAgain")],
       run: (confirmed) => decided(call("purge", seen, confirmed), ({ in_git }) => t(in_git ? "done.deleteInGit" : "done.delete")),
     },
   ];

@@ -1,7 +1,8 @@
 // The Try it screen: what recall would inject for a prompt, a command or a path, and why.
 import { loader } from "./actions.js";
 import { call } from "./daemon.js";
-import { badge, choices, empty, field, h, muted, scopeBadge, section, select } from "./dom.js";
+import { badge, choices, empty, field, h, muted, scopeBadge, section, select, submitOnEnter } from "./dom.js";
+import { guardDecision } from "./guard-view.js";
 import { named, number, t } from "./language.js";
 import { startBlock } from "./log.js";
 import { mendButton, mendPicker } from "./mend.js";
@@ -14,13 +15,11 @@ export default async function prompt({ cwd }) {
   const result = h("div", { "aria-live": "polite" }, empty(t("promptEmpty")));
   const run = loader(result, async () => {
     const key = MEND_KEYS[as.value];
-    return outcome(await call("recall", { [as.value]: query.value, cwd, explain: true }), key, cwd, run);
+    const tried = { [as.value]: query.value, cwd };
+    // A file that is touched may only be read, which no guard stops.
+    const met = "command" in tried && (await call("guards.test", tried));
+    return [met?.decision && guardDecision(met), outcome(await call("recall", { ...tried, explain: true }), key, cwd, run)];
   });
-  const onkeydown = (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    form.requestSubmit();
-  };
   const onsubmit = (event) => {
     event.preventDefault();
     run();
@@ -30,7 +29,7 @@ export default async function prompt({ cwd }) {
     sessionStorage.setItem("tried", JSON.stringify({ as: as.value, text: query.value }));
   };
   const as = select(choices("tried", Object.keys(MEND_KEYS)), last.as);
-  const query = h("textarea", { rows: 2, required: true, placeholder: t(`example.${last.as}`), onkeydown }, last.text);
+  const query = h("textarea", { rows: 2, required: true, placeholder: t(`example.${last.as}`), onkeydown: submitOnEnter }, last.text);
   const form = h("form", { class: "form", onsubmit, oninput }, field(t("triedAs"), as), field(t("text"), query), h("div", {}, h("button", { class: "solid" }, t("try"))));
   if (last.text) await run();
   return [form, result];
