@@ -43,7 +43,7 @@ _UPKEEP_SECONDS = 15
 # The first answer has the interpreter to itself for this long.
 _HEAD_START_SECONDS = 0.3
 # Or the first prompt and the first tool call would wait for them.
-_SOON_NEEDED = ("numpy", "memd.session.notices", "memd.guards.checking", "memd.guards.pure.reasons")
+_SOON_NEEDED = ("numpy", "memd.session.notices", "memd.guards.checking", "memd.metrics.recording")
 # A request gets the interpreter back from an indexing thread after this long; the default is 5 ms.
 _SWITCH_SECONDS = 0.0005
 

@@ -10,8 +10,7 @@ from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.core.errors import InvalidError, StorageError
 from memd.hosts.table import find_host
-from memd.learning import capture, outcomes
-from memd.metrics.recording import record_event
+from memd.learning import capture
 from memd.recall import prompts, start_block
 from memd.recall.injection import RecallContext, record_prompt
 from memd.recall.personal_cues import note_request
@@ -68,8 +67,8 @@ def event(
         if not live.state.began and params.cwd:
             live.state.began, live.state.host_home = (time.time(), params.cwd), params.host_home or ""
             live.state.agent_type = params.agent_type or "" if params.subagent else None
-        outcomes.observe(store, live, params)
-        record_event(store, live, params)
+        if params.type != "session_start":
+            _appraise(store, live, params)
         capture.observe(store, live, params)
         if params.type in ("prompt", "turn_end"):
             live.state.allowed = []
@@ -114,6 +113,14 @@ def _keep_record(store: Store, live: OpenConversation, params: EventParams) -> N
     elif params.type == "tool":
         with store.conversations.open(params.session) as parent:
             recording.observe(store, parent, params)
+
+
+def _appraise(store: Store, live: OpenConversation, params: EventParams) -> None:
+    from memd.learning import outcomes
+    from memd.metrics.recording import record_event
+
+    outcomes.observe(store, live, params)
+    record_event(store, live, params)
 
 
 def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | None:

@@ -17,8 +17,7 @@ def latest_line(store: Store, conversation: Conversation, params: EventParams) -
 
 
 def record_if_asked(store: Store, conversation: Conversation, params: EventParams) -> str:
-    prompt = own_words(params.text or "")
-    if params.type != "prompt" or not prompt or chat_command(prompt):
+    if params.type != "prompt" or not (prompt := own_words(params.text or "")) or chat_command(prompt):
         return ""
     text = handing_over.if_asked(store, conversation, params.cwd, prompt)
     conversation.has_begun |= bool(text) or not is_acknowledgement(prompt)

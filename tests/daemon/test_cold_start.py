@@ -15,7 +15,7 @@ payload = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": sys.argv
 print(hook.handler(hook.method.params(host="codex", payload=payload, tools=True)).stdout, *sys.modules)
 """
 LATER = {"numpy", "yaml", "h11", "watchfiles", "markdown_it", "memd.transfer", "memd.sync", "memd.forgetting"}
-LATER |= {"memd.api.admin", "memd.skills", "memd.models.queue", "memd.guards", "memd.hosts.loading"}
+LATER |= {"memd.api.admin", "memd.skills", "memd.models.queue", "memd.guards", "memd.metrics", "memd.hosts.loading"}
 
 
 def test_a_hook_knows_the_name_of_every_tool():
