@@ -111,7 +111,7 @@ def _script(words: list[str], simple: Simple) -> str:
         return " ".join(rest)
     if program not in _SHELLS and program != "su":
         return ""
-    is_given = False
+    is_given, takes_a_file = False, program != "su" and "-s" not in rest
     for before, word in zip(words, rest, strict=False):
         if word.startswith(("-", "+")):
             is_given |= word == "--command" or (word[:2] != "--" and "c" in word)
@@ -119,7 +119,7 @@ def _script(words: list[str], simple: Simple) -> str:
             continue  # The value of `-o`.
         elif is_given:
             return word
-        elif program != "su" and "-s" not in rest:
+        elif takes_a_file:
             return ""  # A script's file.
     return input_of(simple)
 

@@ -13,6 +13,7 @@ from memd.core.deferred import deferred_pattern
 from memd.core.errors import LimitError
 
 MOST_NESTING = 32
+LONGEST_PATH = 4096
 _MOST_VALUES = 64
 _MOST_STEPS = 200_000
 _MOST_EXPANDED = 4_000_000
@@ -21,12 +22,16 @@ _BLANK = deferred_pattern(r"(?:[ \t\r]|\\\r?\n)*+(?:#[^\n]*+)?")
 _REDIRECTION = deferred_pattern(r"(?:\d*+|&)(<<<|<<-?|<[&>]?|>[>&|]?)(?!\()")
 _OPERATOR = deferred_pattern(r";;&?|;&|&&|\|[|&]?|[;&\n()]")
 _PLAIN = deferred_pattern(r"""[^ \t\r\n;&|()<>"'`$\\]++""")
-_QUOTED_TEXT = deferred_pattern(r"""[^"`$\\]++""")
+_QUOTED_TEXT = deferred_pattern(r"""(?:[^"`$\\]++|\\.?)++""", re.DOTALL)
+_DOCUMENT_TEXT = deferred_pattern(r"(?:[^`$\\]++|\\.?)++", re.DOTALL)
+_ESCAPE = deferred_pattern(r"""\\(?:([$`"\\])|\n)""")
+_ANSI_ESCAPE = deferred_pattern(r"""\\([nt'"\\])""")
 _VARIABLE = deferred_pattern(r"\$(?:([A-Za-z_]\w*+)|\{([A-Za-z_]\w*+)\})", re.ASCII)
 _ANSI_QUOTED = deferred_pattern(r"\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
 _BACKQUOTED = deferred_pattern(r"`((?:[^`\\]|\\.)*+)`?", re.DOTALL)
 _BRACES = deferred_pattern(r"\{([^{},]*+(?:,[^{},]*+)++)\}")
 _ASSIGNMENT = deferred_pattern(r"([A-Za-z_]\w*+)\+?=(.*)", re.ASCII | re.DOTALL)
+_CONTROLS = {"n": "\n", "t": "\t"}
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "fi", "do", "done", "while", "until", "!", "{", "}"})
 
 
@@ -65,11 +70,17 @@ class Effort:
     def spend(self, depth: int, chars: int = 0) -> None:
         self.steps, self.chars = self.steps + 1, self.chars + chars
         if depth > MOST_NESTING or self.steps > _MOST_STEPS or self.chars > _MOST_EXPANDED:
-            raise LimitError("The command is too long or too deeply nested to be read.", "Split it.")
+            raise too_long()
+
+
+def too_long() -> LimitError:
+    return LimitError("The command is too long or too deeply nested to be read.", "Split it.")
 
 
 def joined(folder: str, path: str) -> str:
     """One that begins with `~` or an unknown variable is not below the folder."""
+    if len(folder) > LONGEST_PATH:
+        raise too_long()
     if path.startswith("~") and posixpath.normpath(path)[0] != "~":
         return path
     return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(folder, path))
@@ -105,7 +116,7 @@ class _Reader:
                     cases, in_pattern = cases - 1, False
                 elif words[:1] == ["case"] and len(words) > 1 and word == ["in"]:
                     command, cases, in_pattern = Simple(), cases + 1, True
-                elif words[:1] == ["function"] and word == ["{"]:
+                elif words[:1] in (["function"], ["time"]) and len(words) < 3 and "".join(word) in _KEYWORDS:
                     command = Simple()
                 elif not in_pattern and (words or self.text[at : self.at] not in _KEYWORDS):
                     words += word
@@ -115,7 +126,7 @@ class _Reader:
                 self.at, sign = operator.end(), operator[0]
                 command = self._finish(command, sign)
                 if sign == "\n":
-                    self._read_documents()
+                    self._read_documents(closed=closed)
                 elif sign == ")" and closed and not in_pattern:
                     return
                 in_pattern = sign != ")" and (in_pattern or (cases > 0 and sign in (";;", ";&", ";;&")))
@@ -129,7 +140,7 @@ class _Reader:
     def _bracket(self, command: Simple) -> None:
         if self.text.startswith("((", self.at) and self._is_arithmetic():
             self._skip_to_closing("(", ")")
-        elif command.words and command.words[-1] != "time":
+        elif command.words not in ([], ["time"], ["time", "-p"]):
             # An array's values, or the brackets after a function's name.
             self._skip_to_closing("(", ")")
             command.words.clear()
@@ -154,9 +165,8 @@ class _Reader:
 
     def _finish(self, command: Simple, sign: str) -> Simple:
         """Returns the next command, empty so far."""
-        if not (
-            command.words or command.written or command.read or any(each[0] is command for each in self._documents)
-        ):
+        has_document = self._documents and self._documents[-1][0] is command
+        if not (command.words or command.written or command.read or has_document):
             return Simple(piped_from=command.piped_from if sign == "\n" else None)
         command.folder = self.shell.folder
         self.found.append(command)
@@ -193,17 +203,25 @@ class _Reader:
         elif not (sign.endswith("&") and "".join(target).rstrip("-0123456789") == ""):
             (command.written if ">" in sign else command.read).extend(target)
 
-    def _read_documents(self) -> None:
+    def _read_documents(self, *, closed: bool) -> None:
         documents, self._documents = self._documents, []
         for command, delimiter, is_quoted, is_indented in documents:
             # Inside `$(`, bash also takes a delimiter that the closing bracket follows.
-            indent = r"\t*+" if is_indented else ""
-            ending = rf"^{indent}{re.escape(delimiter[:200])}(?=\r?$|\))"
+            indent, bracket = r"\t*+" * is_indented, r"|\)" * closed
+            ending = rf"^{indent}{re.escape(delimiter[:200])}(?=\r?${bracket})"
             end = re.compile(ending, re.MULTILINE).search(self.text, self.at)
             command.input = self.text[self.at : end.start() if end else None]
             self.at = end.end() if end else len(self.text)
             if not is_quoted:
-                self._inner(command.input)._quoted(until="")
+                self._inner(command.input)._document()
+
+    def _document(self) -> None:
+        while self.at < len(self.text):
+            self.effort.spend(self.depth)
+            if text := _DOCUMENT_TEXT.match(self.text, self.at):
+                self.at = text.end()
+            else:
+                self._expansion()
 
     def _inner(self, text: str) -> "_Reader":
         return _Reader(text, self.shell.child(), self.effort, self.depth + 1, self.found)
@@ -220,32 +238,30 @@ class _Reader:
                 more, self.at = [self.text[self.at + 1 : end if end > 0 else None]], end + 1 or len(self.text)
             elif char == '"':
                 self.at += 1
-                more = self._quoted(until='"')
+                more = self._quoted()
             elif ansi := _ANSI_QUOTED.match(self.text, self.at):
-                self.at, more = ansi.end(), [ansi[1].replace("\\n", "\n").replace("\\t", "\t").replace("\\'", "'")]
+                self.at, more = ansi.end(), [_ANSI_ESCAPE.sub(lambda sign: _CONTROLS.get(sign[1], sign[1]), ansi[1])]
             elif char == "\\":
                 self.at, more = self.at + 2, [self.text[self.at + 1 : self.at + 2].strip("\n")]
             elif char in "$`" or self.text.startswith(("<(", ">("), self.at):
-                splits, more = splits or self.at == start, self._expansion()
+                more = self._expansion()
+                if not is_assignment(values[0]):
+                    # No argument can hold a NUL, so that marks where the word falls apart.
+                    splits, more = True, [re.sub(r"[ \t\n]+", "\0", each) for each in more]
             else:
                 break
             values = self._product(values, more)
         self.at = max(self.at, start + 1)
-        return [part for value in values for part in value.split()] if splits else values
+        return [part for value in values for part in value.split("\0") if part] if splits else values
 
-    def _quoted(self, until: str) -> list[str]:
+    def _quoted(self) -> list[str]:
         values = [""]
-        while self.at < len(self.text) and (char := self.text[self.at]) != until:
+        while self.at < len(self.text) and self.text[self.at] != '"':
             if text := _QUOTED_TEXT.match(self.text, self.at):
-                self.at, more = text.end(), [text[0]]
-            elif char == "\\":
-                escaped = self.text[self.at + 1 : self.at + 2]
-                self.at, more = self.at + 2, [escaped.strip("\n") if escaped in '$`"\\\n' else f"\\{escaped}"]
-            elif char == '"':
-                self.at, more = self.at + 1, [char]
+                self.at, more = text.end(), [_ESCAPE.sub(r"\1", text[0])]
             else:
                 more = self._expansion()
-            values = self._product(values, more) if until else values
+            values = self._product(values, more)
         self.at += 1
         return values
 
@@ -287,7 +303,7 @@ class _Reader:
                 continue
             self.at += 1 + (char == "\\")
             if char == '"':
-                self._quoted(until='"')
+                self._quoted()
             elif char == "'" and opening == "(":
                 self.at = self.text.find("'", self.at) + 1 or len(self.text)
             elif not (depth := depth + (char == opening) - (char == closing)):
