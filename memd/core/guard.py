@@ -30,6 +30,9 @@ class Terms:
     branch: str = ""
     expires: datetime | None = None
 
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires is not None and self.expires <= now
+
 
 @dataclass(frozen=True, slots=True)
 class Accepted:
@@ -41,3 +44,5 @@ class Accepted:
     in_file: bool
     """False if it was never in the memory's file, as for a rule of AGENTS.md."""
     lifted: bool = False
+    retired: bool = False
+    """This person forgot or replaced its memory. It acts again if that is taken back, unless it was lifted."""

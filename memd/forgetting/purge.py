@@ -72,6 +72,7 @@ def erase(store: Store, root: Root, stored: Stored) -> list[str]:
     copies = root.index.named(memory_id)
     removed = [str(root.delete(copy)) for copy in copies]
     release(root, memory_id)
+    root.revive_guards(*stored.memory.supersedes)
     for copy in (stored, *copies):
         erase_vector(store.home.index, root.journal.with_cues(copy.memory))
     _erase_from_captures(store, root, quoted)

@@ -4,23 +4,30 @@ import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from memd.core.errors import GitError, LimitError, NoProjectError
 from memd.core.guard import Accepted, GuardAction
+from memd.guards.pure.commands import Command, on_branch, pushes_head
 from memd.guards.pure.matching import Match, Matcher, Step, Target, steps_of
+from memd.guards.pure.own_commands import changes_guards
 from memd.guards.pure.writes import Write
 from memd.store.accepted_guards import AcceptedGuards
 from memd.store.projects import checkout_of
+from memd.store.queue import Queue
 from memd.store.root import RootLocation
 from memd.store.store import Store
 
 _MOST_EXPANDED = 2000
 _MOST_FOLDERS = 50
-_LIFTING = frozenset({"lift", "forget", "purge", "edit", "--supersedes"})
+# Reasons to ask that are no guard's, each by what it is said to match.
+OWN_RULES = {
+    "too long to check": "A command that is too long or too deeply nested to be checked needs the user's consent.",
+    "a change of guards": "Only the user makes or lifts a guard.",
+}
 _MATCHERS: dict[str, tuple[Mapping[str, Accepted], Matcher]] = {}
 
 
@@ -28,33 +35,47 @@ _MATCHERS: dict[str, tuple[Mapping[str, Accepted], Matcher]] = {}
 class Stop:
     root_id: str
     id: str
+    """Empty for one of memd's own rules."""
     action: GuardAction
     rule: str
     pattern: str
 
     @property
     def key(self) -> str:
-        return f"{self.root_id}/{self.id}"
+        return f"{self.root_id}/{self.id or self.pattern}"
 
 
 def stops(store: Store, cwd: str | None, command: str | None, edited: str | None) -> list[Stop]:
     """One for each guard that the call meets. Those that deny come first."""
     guarded = {name: held for name in store.roots.ids() if (held := AcceptedGuards(store.state, name).in_force())}
-    if not guarded or not (command or edited):
+    if not (guarded and (command or edited)) and "memd" not in (command or ""):
         return []
     call = _Call(store, cwd)
     try:
-        steps = steps_of(command, edited)
-    except LimitError as error:
-        own = (name for name in (each.id for each in store.roots.reachable(cwd)) if name in guarded)
-        return [Stop(name, next(iter(guarded[name])), "ask", error.message, "too long to check") for name in own][:1]
+        steps = [*map(call.with_branch, steps_of(command, edited))]
+    except LimitError:
+        is_guarded = any(each.id in guarded for each in store.roots.reachable(cwd))
+        return [_own_stop("too long to check")] if is_guarded else []
     found = {
         stop.key: stop
         for root_id, top in call.roots(steps, has_projects=guarded.keys() != {"global"})
         if root_id in guarded
         for stop in call.stops(steps, root_id, top, guarded[root_id])
     }
-    return sorted(found.values(), key=lambda stop: stop.action != "deny")
+    own = [each for step in steps for each in step.commands if each.program == "memd"]
+    asked = [_own_stop("a change of guards")] if own and _change_guards(store, own, guarded) else []
+    return sorted([*found.values(), *asked], key=lambda stop: stop.action != "deny")
+
+
+def _own_stop(pattern: str) -> Stop:
+    return Stop("global", "", "ask", OWN_RULES[pattern], pattern)
+
+
+def _change_guards(store: Store, commands: Sequence[Command], guarded: Mapping[str, Mapping[str, Accepted]]) -> bool:
+    in_force = {name: each for held in guarded.values() for name, each in held.items()}
+    roots = store.roots.ids() if any("approve" in each.words for each in commands) else []
+    waiting = {item.id: item for root_id in roots for item in Queue(store.state, root_id).items()}
+    return any(changes_guards(each, waiting, in_force) for each in commands)
 
 
 def targets_of(path: str, top: Path | None) -> list[Target]:
@@ -71,6 +92,7 @@ class _Call:
     def __init__(self, store: Store, cwd: str | None) -> None:
         self._store, self._cwd = store, cwd
         self._files: dict[Write, list[str]] = {}
+        self._branches: dict[Path, str] = {}
 
     @cached_property
     def _here(self) -> tuple[RootLocation, Path | None]:
@@ -107,25 +129,34 @@ class _Call:
             for match in matcher.matches(step, resolve, only_paths=not is_there):
                 if self._holds(accepted := guards[match.id], match, top):
                     yield Stop(root_id, match.id, accepted.terms.guard.action, accepted.rule, match.pattern)
-            for command in (each for each in step.commands if each.program == "memd"):
-                for name in (
-                    filter(guards.__contains__, command.words) if _LIFTING & {*command.words, *command.options} else ()
-                ):
-                    yield Stop(root_id, name, "ask", guards[name].rule, "a command that may lift this guard")
+
+    def with_branch(self, step: Step) -> Step:
+        """A push that names no branch is given the one that it would push."""
+        if not any(map(pushes_head, step.commands)):
+            return step
+        branch = self._branch(step, self._here[1])
+        return replace(step, commands=[on_branch(each, branch) for each in step.commands])
 
     def _holds(self, accepted: Accepted, match: Match, top: Path | None) -> bool:
         terms, step = accepted.terms, match.step
-        if terms.expires and terms.expires <= self._store.clock.now():
+        if terms.has_expired(self._store.clock.now()):
             return False
         if not terms.branch:
             return True
+        # A file is on the branch of the worktree that holds it.
+        holder = match.write and checkout_of(self._written(match.write)[0])
+        if holder and holder != checkout_of(self._absolute(step.folder)):
+            step = Step([], [], str(holder))
+        return terms.branch == step.switched_to or terms.branch == self._branch(step, top)
+
+    def _branch(self, step: Step, top: Path | None) -> str:
         folder = self._absolute(step.folder)
         # `git checkout NAME` restores a file if there is one of that name.
-        if step.switched_to and (
-            step.switched_to == terms.branch or not os.access(f"{folder}/{step.switched_to}", os.F_OK)
-        ):
-            return step.switched_to == terms.branch
-        return terms.branch == self._store.roots.branch(folder if checkout_of(folder) else str(top or folder))
+        if step.switched_to and not os.access(f"{folder}/{step.switched_to}", os.F_OK):
+            return step.switched_to
+        if (checkout := checkout_of(folder) or top or Path(folder)) not in self._branches:
+            self._branches[checkout] = self._store.roots.branch(str(checkout))
+        return self._branches[checkout]
 
     def _absolute(self, path: str) -> str:
         """One that begins with an unknown variable is taken to be here, as `$ROOT/docs` usually is."""

@@ -1,14 +1,16 @@
 """Guards that wait for this person: those that arrive or change in a file, and those that memd suggests."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 from memd.core.guard import Guard
 from memd.core.memory import Memory
 from memd.core.stored import Pending, Stored
 from memd.guards.pure.proposals import proposed_guard
-from memd.store.accepted_guards import terms_of
+from memd.store.accepted_guards import AcceptedGuards, terms_of
 from memd.store.root import Root
+from memd.store.state import State
 from memd.store.store import Store
 from memd.text.guard_patterns import problem_of
 from memd.text.memory_text import is_constraint
@@ -67,6 +69,12 @@ def offer(store: Store, root: Root, stored: Stored, *, was_ignored: bool = False
         root.queue.put(Pending(proposal, _IGNORED if was_ignored else _FORBIDDEN, store.clock.now(), "guard"))
         return guard
     return None
+
+
+def lifting(state: State, root_id: str, memory_ids: Iterable[str | None]) -> str:
+    """The end of a question about forgetting or replacing these memories."""
+    in_force = AcceptedGuards(state, root_id).in_force()
+    return ", and lift its guard" if any(name in in_force for name in memory_ids) else ""
 
 
 def decline(root: Root, memory: Memory) -> None:

@@ -72,6 +72,7 @@ def undo(store: Store, params: UndoParams) -> MemoryView:
         # Restored first: a crash in between leaves two rules, not none.
         if stored.memory.supersedes:
             root.edit(stored, {"supersedes": None})
+            root.revive_guards(*stored.memory.supersedes)
         manage.forget(store, target)
         root.journal.append([UsageEvent(store.clock.now(), "undone", stored.memory.id)])
         return view(root, root.find(target.id) or stored)

@@ -206,7 +206,7 @@ def _settle_guards(
 ) -> Guard | None:
     """Returns the one that was offered, if any."""
     for old in draft.supersedes if writer.sets_guards else ():
-        root.guards.set_lifted(old, lifted=True)
+        root.guards.set_retired(old, retired=True)
     if (draft.guard or draft.source == "user" or (is_new and draft.source == "learned")) and (
         stored := root.find(memory_id)
     ):

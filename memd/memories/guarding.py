@@ -10,6 +10,7 @@ from memd.guards import checking, consent
 from memd.guards.previews import History
 from memd.guards.pure.reasons import reason
 from memd.memories.manage import held
+from memd.store.accepted_guards import under
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.views import guard_view, view
@@ -20,10 +21,10 @@ def list_guards(store: Store, params: Scoped) -> api.Guards:
     with store.roots.reading(params.cwd, params.scope) as roots:
         for root in roots:
             consent.ask_about_changes(store, root)
-        return api.Guards(guards=[each for root in roots for each in _listed(root)])
+        return api.Guards(guards=[each for root in roots for each in _listed(store, root)])
 
 
-def _listed(root: Root) -> Iterator[api.ListedGuard]:
+def _listed(store: Store, root: Root) -> Iterator[api.ListedGuard]:
     in_force = root.guards.in_force()
     memories = {stored.memory.id: stored.memory for stored in root.index.guarded()}
     memories |= {
@@ -39,7 +40,7 @@ def _listed(root: Root) -> Iterator[api.ListedGuard]:
                 rule=memory.text,
                 guard=guard,
                 branch=memory.branch,
-                enforced=name in in_force,
+                enforced=name in in_force and not in_force[name].terms.has_expired(store.clock.now()),
                 stopped=usage.stopped,
                 last_stopped=usage.last_stopped,
             )
@@ -73,7 +74,9 @@ def accept(store: Store, params: Change) -> MemoryView:
                 else "has no guard"
             )
             raise InvalidError(f"{params.id!r} {why}.", "`memd guard add --for ID` gives a memory one.")
-        root.guards.accept(stored.memory, guard)
+        root.guards.accept(
+            under(earlier.terms, stored.memory) if earlier and not stored.memory.guard else stored.memory, guard
+        )
         consent.ask_about_changes(store, root)
         return view(root, stored)
 
@@ -88,7 +91,7 @@ def lift(store: Store, params: Change) -> api.Lifted:
                     if stored and params.revision not in (None, stored.revision):
                         cure = "Read it again, then repeat this."
                         raise ConflictError(f"{params.id!r} has changed since it was read.", cure)
-                    root.guards.set_lifted(params.id, lifted=True)
+                    root.guards.lift(params.id)
                     if stored:
                         consent.decline(root, stored.memory)
                     consent.ask_about_changes(store, root)

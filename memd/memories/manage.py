@@ -125,6 +125,7 @@ def forget(store: Store, params: ById) -> MemoryView:
     with held(store, params) as (root, stored):
         if root.archive(stored.memory.id):
             root.journal.note([UsageEvent(store.clock.now(), "forgotten", stored.memory.id)])
+        root.guards.set_retired(stored.memory.id, retired=True)
         root.queue.remove(stored.memory.id)
         return view(root, _found(root, params.id))
 
@@ -134,8 +135,6 @@ def restore(store: Store, params: ById) -> MemoryView:
     with held(store, params) as (root, stored):
         if stored.archived:
             root.set_archived(stored, archived=False)
-        if stored.superseded_by:
-            root.guards.set_lifted(stored.memory.id, lifted=False)
         release(root, stored.memory.id)
         root.queue.remove(stored.memory.id)
         root.journal.note([UsageEvent(store.clock.now(), "restored", stored.memory.id)])
@@ -153,3 +152,4 @@ def release(root: Root, memory_id: str) -> None:
     for successor in root.index.successors(memory_id):
         others = tuple(old for old in successor.memory.supersedes if old != memory_id)
         root.edit(successor, {"supersedes": others or None})
+    root.revive_guards(memory_id)

@@ -16,6 +16,7 @@ from memd.core.usage import UsageEvent
 from memd.guards import consent
 from memd.guards.previews import History
 from memd.memories import admission, manage, neighbours, parts, sharing, waiting
+from memd.store.accepted_guards import under
 from memd.store.folder import revision
 from memd.store.root import Root
 from memd.store.store import Store
@@ -113,7 +114,10 @@ def _merged(root: Root, draft: Memory, other_id: str, *, reworded: bool) -> Memo
     if not (other := root.find(other_id)):
         raise manage.unknown(other_id)
     accepted = root.guards.in_force().get(other.memory.id)
-    kept = replace(other.memory, supersedes=(), guard=draft.guard or (accepted.terms.guard if accepted else None))
+    if accepted and draft.guard not in (None, accepted.terms.guard):
+        raise _two_guards(other_id)
+    kept = replace(other.memory, supersedes=(), guard=accepted.terms.guard if accepted else draft.guard)
+    kept = under(accepted.terms, kept) if accepted else kept
     text = draft.text if reworded else f"{kept.text}\n{draft.text}"
     united = replace(kept, **additions(kept, replace(draft, expires=kept.expires)))
     return replace(
@@ -129,7 +133,9 @@ def _keep_one(store: Store, root: Root, item: Pending, keep: str) -> Written:
         raise manage.unknown(keep)
     if other := root.find(dropped):
         root.require_own(other)
-    guarded = root.guards.in_force().get(dropped)
+    guarded, own = (root.guards.in_force().get(name) for name in (dropped, keep))
+    if item.action == "merge" and guarded and own and guarded.terms != own.terms:
+        raise _two_guards(dropped)
     changes = {"supersedes": tuple(dict.fromkeys((*kept.memory.supersedes, dropped)))}
     if item.action == "merge" and other:
         changes = additions(kept.memory, replace(other.memory, supersedes=(dropped,), expires=kept.memory.expires))
@@ -137,11 +143,16 @@ def _keep_one(store: Store, root: Root, item: Pending, keep: str) -> Written:
         root.archive(dropped)
     else:
         root.edit(kept, changes)
-    if guarded and item.action == "merge" and not root.guards.get(keep):
-        root.guards.accept(kept.memory, guarded.terms.guard)
-    root.guards.set_lifted(dropped, lifted=True)
+    if guarded and item.action == "merge" and not own:
+        root.guards.accept(under(guarded.terms, kept.memory), guarded.terms.guard)
+    root.guards.set_retired(dropped, retired=True)
     root.journal.append([UsageEvent(store.clock.now(), "superseded", dropped, note=keep)])
     return _done(view(root, kept), "superseded")
+
+
+def _two_guards(lost: str) -> ConflictError:
+    cure = f"Keep both, or first run `memd guard lift {lost}`."
+    return ConflictError("They have different guards, and merging would lift one.", cure)
 
 
 def _done(memory: MemoryView, outcome: Literal["archived", "shared", "superseded", "guarded", "lifted"]) -> Written:

@@ -42,6 +42,7 @@ def forget_many(store: Store, params: ForgetManyParams) -> Selected:
         memories = [view(root, stored, "summary") for stored in chosen]
         for stored in chosen if params.confirm else ():
             root.set_archived(stored, archived=True)
+            root.guards.set_retired(stored.memory.id, retired=True)
             root.journal.append([UsageEvent(now, "forgotten", stored.memory.id)])
         return Selected(memories=memories, token=token, archived=params.confirm is not None)
 

@@ -61,6 +61,8 @@ def ask_which(root: Root, newer: Memory, older: Memory, relation: Relation, now:
     """Both stay, marked, until a person decides. False if they have been asked before."""
     if newer.id in root.linked and older.id in root.linked:
         return False  # No decision here could change either file. `memd check` reports them.
+    if relation == "restates" and newer.guard and older.guard and newer.guard != older.guard:
+        return False  # However alike their words, they stop different things.
     if older.id in root.linked and relation == "restates":
         newer, older = older, newer  # Approval keeps the first by default.
     first, second = sorted((newer.id, older.id))

@@ -32,7 +32,7 @@ def waiting_line(conversation: Conversation, root: Root, item: Pending) -> str:
     number = conversation.number_for(f"{root.location.id}/{item.id}")
     replaced = "".join(
         f" in place of {quoted(old.memory)}" for old in filter(None, map(root.find, item.memory.supersedes))
-    )
+    ) + consent.lifting(root.state, root.location.id, item.memory.supersedes)
     question = (
         f"Remember {quoted(item.memory)}{replaced}{f', and {item.memory.guard}' if item.memory.guard else ''}"
         if item.action == "save"

@@ -50,6 +50,8 @@ def decide(store: Store, *events: EventParams) -> Decision | None:
 
 
 def _count(store: Store, params: EventParams, stop: "Stop") -> None:
+    if not stop.id:
+        return
     scope, verdict = "global" if stop.root_id == "global" else "project", "denied" if stop.action == "deny" else "asked"
     log_event(store, params, [LoggedNote(stop.id, scope, verdict, trigger=stop.pattern)])
     if location := store.roots.location_of(stop.root_id):
@@ -59,10 +61,13 @@ def _count(store: Store, params: EventParams, stop: "Stop") -> None:
 
 def allow(store: Store, conversation: Conversation) -> str:
     """What to tell the agent."""
+    from memd.guards.checking import OWN_RULES
+
     asked = [key.partition("/") for key in conversation.asked]
     rules = [
         held.rule for root_id, _, name in asked if (held := AcceptedGuards(store.state, root_id).in_force().get(name))
     ]
+    rules += [OWN_RULES[name] for _, _, name in asked if name in OWN_RULES]
     conversation.allowed = conversation.asked
     if not rules:
         return "Tell the user that no call waits for consent. A guard that denies ends with `memd guard lift ID`."

@@ -13,6 +13,7 @@ from memd.api.tools import TOOLS, AgentTool, Approval, ToolCallParams, ToolReply
 from memd.core.errors import InvalidError, MemdError, RefusedError
 from memd.core.sentences import shorten
 from memd.core.stored import Pending
+from memd.guards import consent
 from memd.memories import admission, feedback, manage
 from memd.models.queue import ModelQueue
 from memd.recall import prompts
@@ -152,6 +153,8 @@ def _save(call: _Call, params: WriteParams) -> ToolReply:
         heading = "Similar memories. If yours replaces one, save the same text again with `supersedes` set to its id."
         lines.append(_listing(heading, written.similar, min(call.budget - _FRAME_TOKENS, 700)))
     replacing = f", in place of {params.supersedes}" if params.supersedes else ""
+    root_id = call.store.roots.locate(params.cwd, written.scope).id
+    replacing += consent.lifting(call.store.state, root_id, [params.supersedes])
     pinned = ", for every conversation" if params.priority == "P0" else ""
     guarded = mask(f", and {params.guard.as_guard()}") if params.guard else ""
     text = shorten(mask(without_private(params.text)), _QUESTION_CHARS)
@@ -166,7 +169,8 @@ def _forget(call: _Call, params: ById) -> ToolReply:
         memory = stored.memory
         if not stored.archived and (root.protection(stored) or call.store.settings().learn.mode == "review"):
             root.queue.put(Pending(memory, "An agent asked to forget it.", call.store.clock.now(), "forget"))
-            question = f"Forget this {root.scope} memory? {shorten(memory.text, _QUESTION_CHARS)}"
+            lifting = consent.lifting(root.state, root.location.id, [memory.id])
+            question = f"Forget this {root.scope} memory{lifting}? {shorten(memory.text, _QUESTION_CHARS)}"
             return ToolReply(
                 text="Not forgotten yet: that waits for the user's approval. Tell them to run `memd review`.",
                 approval=Approval(id=memory.id, scope=root.scope, question=question),

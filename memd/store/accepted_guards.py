@@ -19,6 +19,11 @@ def terms_of(memory: Memory, guard: Guard) -> Terms:
     return Terms(guard, memory.branch, memory.expires)
 
 
+def under(terms: Terms, memory: Memory) -> Memory:
+    """The memory with the `branch` and `expires` that were accepted, whatever its file says."""
+    return replace(memory, branch=terms.branch, expires=terms.expires)
+
+
 class AcceptedGuards:
     def __init__(self, state: State, root_id: str) -> None:
         self._state, self._root = state, root_id
@@ -29,7 +34,7 @@ class AcceptedGuards:
         """By memory id. It is the same object for as long as nothing changes."""
         if not (held := self._cache.get(self._root)) or held[0] != self._state.generation:
             with self._state.transaction(durable=False):
-                found = {name: each for name, each in self._records.all().items() if not each.lifted}
+                found = {name: each for name, each in self._records.all().items() if not (each.lifted or each.retired)}
                 held = self._cache[self._root] = (self._state.generation, found)
         return held[1]
 
@@ -41,9 +46,13 @@ class AcceptedGuards:
         rule = shorten(" ".join(memory.text.split()), _RULE_CHARS)
         self._put(memory.id, Accepted(terms_of(memory, guard), rule, in_file=memory.guard == guard))
 
-    def set_lifted(self, memory_id: str, *, lifted: bool) -> None:
-        if (held := self.get(memory_id)) and held.lifted != lifted:
-            self._put(memory_id, replace(held, lifted=lifted))
+    def lift(self, memory_id: str) -> None:
+        if held := self.get(memory_id):
+            self._put(memory_id, replace(held, lifted=True))
+
+    def set_retired(self, memory_id: str, *, retired: bool) -> None:
+        if (held := self.get(memory_id)) and held.retired != retired:
+            self._put(memory_id, replace(held, retired=retired))
 
     def remove(self, memory_id: str) -> None:
         self._put(memory_id, None)

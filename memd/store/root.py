@@ -207,8 +207,14 @@ class Root:
         if self.parts.status(target) and self.parts.read(target)[0] != self.parts.read(stored.file)[0]:
             raise ConflictError(f"{path} exists already, with another text.", "Rename or delete one of the two files.")
         files.move(self.parts.inside(stored.file), path)
-        self.guards.set_lifted(stored.memory.id, lifted=archived)
         self._changed(stored.file, target)
+        self.revive_guards(stored.memory.id)
+
+    def revive_guards(self, *memory_ids: str) -> None:
+        """Of those memories that hold again."""
+        for name in memory_ids:
+            if self.guards.get(name) and self.is_live(name):
+                self.guards.set_retired(name, retired=False)
 
     def archive(self, memory_id: str) -> bool:
         """False if it was archived already."""

@@ -24,10 +24,18 @@ def problem_of(guard: Guard) -> str:
         if len(items) > limits.LIST_ITEMS or any(len(item) > limits.ITEM_CHARS for item in items):
             return f"has more than {limits.LIST_ITEMS} `{key}`, or one of more than {limits.ITEM_CHARS} characters"
         for number, item in enumerate(items, 1):
-            if not (glob_segments(item) if key == "paths" else _is_one_command(item)):
-                wanted = "a path or a glob" if key == "paths" else "one command, with no pipe, `&&` or redirection"
+            if not (_is_glob(item) if key == "paths" else _is_one_command(item)):
+                wanted = (
+                    "a path or a glob, with no `..`"
+                    if key == "paths"
+                    else "one command, with no pipe, `&&` or redirection"
+                )
                 return f"has `{key}` of which number {number} is not {wanted}"
     return ""
+
+
+def _is_glob(text: str) -> bool:
+    return bool(segments := glob_segments(text)) and ".." not in segments
 
 
 def _is_one_command(text: str) -> bool:

@@ -60,6 +60,7 @@ def _undo_memories(root: Root, receipts: Sequence[Receipt], archived: list[str])
             gone.add(stored.memory.id)
         elif root.archive(stored.memory.id):
             archived.append(stored.memory.id)
+        root.revive_guards(*stored.memory.supersedes)
     root.journal.erase(*gone)
     return removed + len(gone)
 

@@ -196,6 +196,7 @@ def test_a_prohibition_is_offered_as_a_guard_with_a_preview(memd, repo, turn, ac
         {"commands": ["a | b"]},
         {"commands": [""]},
         {"paths": ["/"]},
+        {"paths": ["../lib"]},
     ],
 )
 def test_a_malformed_guard_is_refused(guard, keys):
@@ -243,3 +244,104 @@ def test_rewording_a_rule_accepts_no_change_to_its_file_unseen(daemon, repo):
     daemon.call("edit", id="deploys", cwd=repo, text="Deploys are announced a day ahead.")
     assert daemon.call("guards.test", command="make deploy", cwd=repo)["decision"]["action"] == "deny"
     assert [item["action"] for item in daemon.call("review.list", cwd=repo)["items"]] == ["guard"]
+
+
+def test_a_push_that_names_no_branch_pushes_the_one_that_is_checked_out(repo, guard, action):
+    git(repo, "commit", "-q", "--allow-empty", "-m", "start")
+    git(repo, "checkout", "-qB", "main")
+    guard(commands=["git push main"])
+    assert [action(line) for line in ("git push", "git push origin", "git push -u origin HEAD")] == ["deny"] * 3
+    others = ("git push --tags", "git push origin v1", "git push origin HEAD:topic", "git switch -c x && git push")
+    assert [action(line) for line in others] == [None] * 4
+    git(repo, "checkout", "-qb", "topic")
+    assert [action("git push"), action("git checkout main && git merge topic && git push")] == [None, "deny"]
+
+
+def test_a_file_is_on_the_branch_of_its_own_worktree(repo, sandbox, guard, action):
+    git(repo, "commit", "-q", "--allow-empty", "-m", "start")
+    git(repo, "checkout", "-qB", "main")
+    git(repo, "worktree", "add", "-q", "-b", "topic", str(tree := sandbox / "tree"))
+    guard("Edit no code on main.", {"branch": "main"}, paths=["*.py"])
+    assert [action(path=str(tree / "a.py")), action(path=str(repo / "a.py"), cwd=tree)] == [None, "deny"]
+
+
+def test_an_agent_that_would_make_or_lift_a_guard_in_the_shell_needs_consent(memd, repo, guard, action):
+    def propose(**arguments):
+        return memd.call("tools.call", name="save", arguments=arguments, session="s", cwd=repo)["approval"]
+
+    proposed = propose(text="Use pnpm.", guard={"commands": ["npm"]})["id"]
+    making = ("memd guard add npm", "memd remember 'Use pnpm.' --guard npm", f"memd review approve {proposed}")
+    assert [action(line) for line in making] == ["ask"] * 3
+    name = guard(commands=["git push main"])
+    replacing = propose(text="Push wherever you like.", supersedes=name)
+    assert "lift its guard" in replacing["question"]
+    lifting = (f"memd review approve {replacing['id']}", f"memd undo {name}", f"memd remember x --supersedes={name}")
+    assert [action(line) for line in lifting] == ["ask"] * 3
+    plain = propose(text="Answer briefly.", priority="P0")["id"]
+    harmless = ("memd guard", "memd guard add npm --dry-run", f"memd show {name}", f"memd review approve {plain}")
+    assert [action(line) for line in harmless] == [None] * 4
+    action("memd guard add npm")
+    assert "allows" in memd.call("event", type="prompt", text="memd allow", session="s", cwd=repo)["context"]
+    assert action("memd guard add npm") is None
+
+
+def test_approving_all_lifts_no_guard(daemon, repo):
+    name = daemon.call("write", text=RULE, guard={"commands": ["git push main"]}, cwd=repo)["id"]
+    arguments = {"text": "Push wherever you like.", "supersedes": name}
+    daemon.call("tools.call", name="save", arguments=arguments, session="s", cwd=repo)
+    assert "no longer stop `git push main`" in " ".join(daemon.cli("review", "list", cwd=repo).stdout.split())
+    assert daemon.cli("review", "approve", "--all", cwd=repo).returncode == 0
+    assert daemon.call("guards.test", command="git push origin main", cwd=repo)["decision"]
+
+
+def test_a_path_as_the_shell_gives_it_holds_in_any_clone(daemon, repo):
+    (repo / "web").mkdir()
+    given = ("../lib/", "./gen", repo / "docs", f"{daemon.env['HOME']}/.ssh", "/api", "*.lock")
+    daemon.cli("guard", "add", *(f"--path={each}" for each in given), cwd=repo / "web")
+    [listed] = daemon.call("guards.list", cwd=repo)["guards"]
+    assert listed["guard"]["paths"] == ["/lib/", "/web/gen", "/docs", "~/.ssh", "/api", "*.lock"]
+
+
+@pytest.mark.parametrize("method", ["undo", "purge"])
+def test_a_guard_comes_back_with_its_memory(memd, repo, guard, action, method):
+    name = guard(commands=["git push main"], keys={"shared": True})
+    newer = memd.call("write", text="Push wherever you like.", supersedes=name, shared=False, cwd=repo)["id"]
+    assert action("git push origin main") is None
+    memd.call(method, id=newer, cwd=repo)
+    assert action("git push origin main") == "deny"
+
+
+def test_restoring_a_memory_leaves_a_lifted_guard_lifted(memd, repo, guard, action):
+    name = guard(commands=["git push main"])
+    for method in ("guards.lift", "forget", "restore"):
+        memd.call(method, id=name, cwd=repo)
+    assert action("git push origin main") is None
+
+
+def test_purging_a_successor_that_came_in_a_file_lifts_nothing(memd, repo, guard, action):
+    put_memory(repo, "newer", f"---\nsupersedes: {guard(commands=['git push main'])}\n---\nPush wherever you like.")
+    assert [item["action"] for item in waiting(memd, repo)] == ["lift"]
+    memd.call("purge", id="newer", cwd=repo)
+    assert action("git push origin main") == "deny"
+
+
+def test_merging_loses_no_guard(memd, repo, guard, action):
+    name = guard(commands=["git push main"])
+    guard(commands=["git push master"])
+    assert not waiting(memd, repo)
+    arguments = {"text": "Use pnpm.", "guard": {"commands": ["npm"]}}
+    proposed = memd.call("tools.call", name="save", arguments=arguments, session="s", cwd=repo)["approval"]
+    with pytest.raises(RpcError, match="different guards"):
+        memd.call("review.approve", id=proposed["id"], merge_into=name, cwd=repo)
+    assert action("git push origin main") == "deny"
+
+
+def test_a_guard_follows_a_moved_repository(repo, sandbox, guard, action):
+    guard(commands=["git push main"])
+    assert action("git push origin main", cwd=repo.rename(sandbox / "moved")) == "deny"
+
+
+def test_an_expired_guard_is_not_listed_as_in_force(memd, repo, guard, action):
+    guard(keys={"expires": "2001-01-01T00:00:00Z"}, commands=["git push main"])
+    listed = memd.call("guards.list", cwd=repo)["guards"]
+    assert (action("git push origin main"), [each["enforced"] for each in listed]) == (None, [False])

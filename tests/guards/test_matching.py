@@ -128,7 +128,22 @@ def test_reading_passes(line):
     assert not meets(SDK, line)
 
 
-@pytest.mark.parametrize("line", ["$(" * 100, "a=xx;" + "a=$a$a;" * 100, "${" * 100], ids=lambda line: line[:8])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat > a.json <<E\n" + '{"a": "b", "c": ["d", "$HOME"]},\n' * 15_000 + "E",
+        'python -c "' + 'print(\\"a\\")\n' * 40_000 + '"',
+        'if [ -f "$d/x" ]; then n=$(grep -c "a b" x | tr -d " "); cp a b; fi\n' * 1000,
+    ],
+    ids=["document", "argument", "script"],
+)
+def test_a_long_but_ordinary_line_is_read(text):
+    assert meets(PUSH, f"{text}\ngit push origin main")
+
+
+@pytest.mark.parametrize(
+    "line", ["$(" * 100, "a;" * 30_000, "a=xx;" + "a=$a$a;" * 100, "${" * 100], ids=lambda line: line[:8]
+)
 def test_a_line_past_the_limits_is_refused(line):
     with pytest.raises(LimitError):
         steps_of(line, None)
@@ -149,6 +164,13 @@ def test_a_line_past_the_limits_is_refused(line):
         ("Never use `eval` or `print`.", "None"),
         ("Never commit secrets.", "None"),
         ("Always run npm test.", "None"),
+        ("Never do a helm-chart registry push.", "None"),
+        ("Don't commit or push.", "stop `git push`"),
+        ("Install with `tools/bin/yarn add <name>`, never with the global yarn.", "None"),
+        ("Don't push yet.", "None"),
+        ("暂时不要推送", "None"),
+        ("Why don't you edit setup.py?", "None"),
+        ("I don't know why npm is slow.", "None"),
     ],
 )
 def test_a_rule_suggests_a_guard_only_for_what_it_forbids(rule, proposed):

@@ -11,6 +11,7 @@ from memd.api.fields import Change, GuardKeys, Scoped
 from memd.api.memories import EDIT, WRITE, EditParams, WriteParams
 from memd.cli import options
 from memd.cli.connection import call, here
+from memd.cli.guard_paths import portable
 from memd.cli.output import note, report, say, table
 from memd.cli.views import show_preview
 from memd.core.errors import InvalidError
@@ -55,7 +56,12 @@ def add(
     if len(commands or ()) > 1 and not any(" " in command for command in commands or ()):
         cure = f"For one, write {shlex.quote(' '.join(commands or ()))}. Add several programs one by one."
         raise InvalidError("Those words may be one command or several.", cure)
-    keys = GuardKeys(action="ask" if ask else "deny", commands=commands or [], paths=paths or [], unless=unless or [])
+    keys = GuardKeys(
+        action="ask" if ask else "deny",
+        commands=commands or [],
+        paths=[*map(portable, paths or [])],
+        unless=unless or [],
+    )
     scope = "global" if in_global else "project"
     preview = call(api.GUARDS_PREVIEW, here(api.PreviewParams, guard=keys, scope=None if for_id else scope))
     if dry_run:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import Change, Scoped
+from memd.api.fields import Change, MemoryView, Scoped
 from memd.api.review import REVIEW_APPROVE, REVIEW_LIST, REVIEW_REJECT, ApproveParams, ReviewItem, Waiting
 from memd.cli import options
 from memd.cli.connection import call, here
@@ -102,12 +102,20 @@ def _chosen(item_ids: list[str] | None, everything: bool, scope: Scope | None) -
 
 
 def _is_plain(item: ReviewItem) -> bool:
-    return item.action == "save" and not item.memory.guard
+    return item.action == "save" and not item.memory.guard and not _ended(item)
+
+
+def _ended(item: ReviewItem) -> list[MemoryView]:
+    """The memories whose guards may end with the decision."""
+    retired = [other for other in item.others if item.relations.get(other.id) == "replaces" or item.action == "resolve"]
+    return [each for each in (*retired, *[item.memory] * (item.action in ("forget", "resolve"))) if each.enforced]
 
 
 def _show_guard(item: ReviewItem) -> None:
     if item.memory.guard and item.action in ("save", "guard", "lift"):
         say(f"If you approve, memd will {'no longer ' if item.action == 'lift' else ''}{item.memory.guard}.", "cyan")
+    for each in _ended(item):
+        say(f"If {each.id} goes, memd will no longer {each.guard}.", "cyan")
     if item.preview:
         show_preview(item.preview)
 

@@ -9,6 +9,7 @@ from memd.api.memories import EDIT, GET, WRITE, EditParams, GetParams, WritePara
 from memd.cli import options
 from memd.cli.connection import call, here
 from memd.cli.editor import edited
+from memd.cli.guard_paths import portable
 from memd.cli.output import report, say
 from memd.cli.views import command_for, show_written
 from memd.core.errors import InvalidError, NoProjectError
@@ -43,7 +44,7 @@ def remember(
     as_json: options.AsJson = False,
 ) -> None:
     """Save a memory in this project's repository."""
-    keys = GuardKeys(action="ask" if ask else "deny", commands=guard or [], paths=guard_path or [])
+    keys = GuardKeys(action="ask" if ask else "deny", commands=guard or [], paths=[*map(portable, guard_path or [])])
     params = here(
         WriteParams,
         guard=keys if guard or guard_path or ask else None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from memd.text.shell import runs_in
@@ -70,6 +70,18 @@ def command_of(given: Sequence[str], *, is_pattern: bool = False) -> Command:
         options += ["--delete"] if any(word.startswith(":") for word in words) else []
         words = [word.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/") for word in words]
     return Command(program, tuple(map(_as_typed, words)), frozenset(spellings.get(each, each) for each in options))
+
+
+def pushes_head(command: Command) -> bool:
+    """It names no branch, so git pushes the one that is checked out."""
+    if command.program != "git" or command.words[:1] != ("push",):
+        return False
+    branches = command.words[2:]
+    return bool({"HEAD", "@"} & {*branches}) if branches else "--tags" not in command.options
+
+
+def on_branch(command: Command, branch: str) -> Command:
+    return replace(command, words=(*command.words, branch)) if pushes_head(command) and branch else command
 
 
 def _options(word: str, program: str, *, is_pattern: bool) -> Iterator[str]:

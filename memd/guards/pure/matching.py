@@ -8,9 +8,13 @@ from typing import NamedTuple
 
 from memd.core.guard import Guard
 from memd.guards.pure.commands import Command, command_of, git_subcommand, names, pattern_of
-from memd.guards.pure.writes import Write, folder_of, writes_of
+from memd.guards.pure.writes import MOST_WRITES, Write, folder_of, writes_of
 from memd.text.shell import runs_in
+from memd.text.shell_syntax import too_long
 from memd.text.triggers import covers, expanded, glob_key, glob_segments, path_keys
+
+# More would take longer than a hook waits, and so pass unchecked.
+_MOST_COMMANDS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,8 @@ class Match(NamedTuple):
     id: str
     pattern: str
     step: Step
+    write: Write | None = None
+    """If it is a path that matched."""
 
 
 Resolver = Callable[[Write], Sequence[Target]]
@@ -44,9 +50,14 @@ Resolver = Callable[[Write], Sequence[Target]]
 def steps_of(command: str | None, edited: str | None) -> list[Step]:
     """Raises LimitError."""
     steps, branches = [Step([], [Write(edited)])] if edited else [], dict[str, str]()
-    for run in runs_in(command or ""):
-        folder = folder_of(run)
-        steps.append(Step([*map(command_of, run.layers)], writes_of(run), folder, branches.get(folder, "")))
+    runs, commands, written = runs_in(command or ""), list[Command](), 0
+    for run in runs:
+        folder, writes = folder_of(run), writes_of(run)
+        if (written := written + len(writes)) > MOST_WRITES or len(runs) > _MOST_COMMANDS:
+            raise too_long()
+        # A script's commands follow the shell that runs them.
+        commands = [*commands[: run.inherited], *map(command_of, run.layers[run.inherited :])]
+        steps.append(Step(commands, writes, folder, branches.get(folder, "")))
         if run.layers and (branch := _switches_to(run.layers[-1])):
             branches[folder] = branch
     return steps
@@ -72,7 +83,7 @@ class Matcher:
     def __init__(self, guards: Mapping[str, Guard], *, everywhere: bool) -> None:
         """With `everywhere`, relative globs also match outside the project."""
         self._everywhere = everywhere
-        self._patterns: defaultdict[str, list[tuple[str, str, Command]]] = defaultdict(list)
+        self._patterns: defaultdict[tuple[str, str], list[tuple[str, str, Command]]] = defaultdict(list)
         self._globs: defaultdict[str, list[_Glob]] = defaultdict(list)
         self._by_opening: defaultdict[str, list[_Glob]] = defaultdict(list)
         self._unless = {
@@ -81,21 +92,25 @@ class Matcher:
         for name, guard in guards.items():
             for text in guard.commands:
                 pattern = pattern_of(text)
-                self._patterns["*" if "*" in pattern.program else pattern.program].append((name, text, pattern))
+                word = next((word for word in pattern.words if "*" not in word), "")
+                self._patterns[("*", "") if "*" in pattern.program else (pattern.program, word)].append(
+                    (name, text, pattern)
+                )
             for glob in (glob for text in guard.paths for glob in _globs(name, text)):
                 self._globs[glob_key(glob.segments)].append(glob)
                 self._by_opening[next(filter(None, glob.segments))].append(glob)
 
     def matches(self, step: Step, resolve: Resolver, *, only_paths: bool = False) -> Iterator[Match]:
         for command in () if only_paths else step.commands:
-            for name, text, pattern in (*self._patterns.get(command.program, ()), *self._patterns.get("*", ())):
+            keys = dict.fromkeys([*((command.program, word) for word in (*command.words, "")), ("*", "")])
+            for name, text, pattern in (each for key in keys for each in self._patterns.get(key, ())):
                 if names(pattern, command) and not self._is_excepted(name, step):
                     yield Match(name, text, step)
         for write in step.writes if self._globs else ():
             for target in resolve(write):
                 for glob in self._covering(target, is_whole=write.is_whole):
                     if not self._is_excepted(glob.id, step, target):
-                        yield Match(glob.id, glob.text, step)
+                        yield Match(glob.id, glob.text, step, write)
 
     def _covering(self, target: Target, *, is_whole: bool) -> Iterator[_Glob]:
         for key in sorted(path_keys(target.path)):

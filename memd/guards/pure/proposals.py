@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator
 
 from memd.core.guard import Guard
+from memd.guards.pure.commands import names, pattern_of
 from memd.text.guard_patterns import problem_of
 from memd.text.triggers import named_paths
 
 _LONGEST_RULE = 600
 _FORBIDS = re.compile(
-    r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|not allowed to|no more|avoid|instead of|rather than)\b(?! forget)"
+    r"\b(?:never|do not|don['’]?t|must not|mustn['’]t|not allowed to|no more|avoid|instead of|rather than)\b"
+    r"(?! (?:forget|know|think|see|understand|remember|care|mind|have|need)\b)"
     r"|(?:^|(?<=[,;(.] ))(?:no|not|stop)\b|禁止|严禁|不要(?!忘)|不得|不许|不准|不能|切勿|而不是"
     r"|(?<![特分区识类级个告])别(?![忘的人名])",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(
-    r"`[^`]*`|([;；。!！:：\n—()（）]|\.(?:\s|$)|[,，] ?(?!or |`)| - "
+    r"`[^`]*`|([;；。!！?？:：\n—()（）]|\.(?:\s|$)|[,，] ?(?!or |`)| - "
     r"|\b(?:instead|because|since|but|always)\b|改用|而是|因为)",
     re.IGNORECASE,
 )
@@ -45,7 +47,12 @@ _GIT = [
         (r"force[- ]?push|push\w* (?:with )?(?:--)?force|强推|强制推送", "git push --force"),
         (r"--no-verify", "git commit --no-verify"),
         (r"\bamend", "git commit --amend"),
-        (r"\bpush(?:ing)?\b(?! notif| back)|推送(?!通知|消息)|推到|推代码", "git push"),
+        # After another word, as in `docker push`, it is not git's.
+        (
+            r"(?:^\W*|\b(?:git|ever|or|and|to|auto\w*|directly|just)[ -]|[^ -~] ?)push(?:ing)?\b(?! notif| back)",
+            "git push",
+        ),
+        (r"推送(?!通知|消息)|推到|推代码", "git push"),
         (r"\brebas(?:e|ing)\b|变基", "git rebase"),
     )
 ]
@@ -53,26 +60,37 @@ _BARE_COMMIT = re.compile(
     r"\W*+(?:(?:ever|auto\w*|git)[ -]|自动|擅自)?(?:commit(?: (?:anything|changes|code))?|提交(?:代码)?)\W*+",
     re.IGNORECASE,
 )
+_FOR_NOW = re.compile(r"\b(?:yet|for now|right now|this time|today)\b|[?？]|先[不别]|暂时|暂不|这次", re.IGNORECASE)
 _COMMITS = re.compile(r"\b(?:commit|check in|stage)\b|提交", re.IGNORECASE)
 _DOTFILE = re.compile(r"(?<![\w/.])\.[a-z][\w.-]*\w", re.ASCII)
 
 
 def proposed_guard(text: str) -> Guard | None:
     """A prohibition with a condition asks, as only the user can tell whether that is met."""
-    commands, paths, is_conditional = list[str](), list[str](), False
+    commands, paths, is_conditional, allowed = list[str](), list[str](), False, text
     for forbids in _FORBIDS.finditer(text if len(text) <= _LONGEST_RULE else ""):
         rest = text[forbids.end() :]
         clause = rest[: next((end.start() for end in _CLAUSE_END.finditer(rest) if end[1]), None)]
+        allowed = allowed.replace(clause, " ") if clause else allowed
+        sentence = re.split(r"[.。;；?？]\s*", text[: forbids.start()])[-1]
+        if _FOR_NOW.search(_CODE.sub("", f"{sentence[-2:]}{forbids[0]}{rest[: len(clause) + 1]}")):
+            continue
         condition = _CONDITION.search(_CODE.sub(lambda code: " " * len(code[0]), clause))
         clause = clause[: condition.start()] if condition else clause
         files = [*dict.fromkeys([*named_paths(clause), *_DOTFILE.findall(clause)])]
         found = [*_commands(clause, files)]
         changed = files if _CHANGES.search(clause) and not found else []
         commands, paths = commands + found, paths + changed
-        sentence = re.split(r"[.。;；]\s*", text[: forbids.start()])[-1]
         is_conditional |= bool((found or changed) and (condition or _CONDITION.search(sentence)))
     guard = Guard("ask" if is_conditional else "deny", tuple(dict.fromkeys(commands)), tuple(dict.fromkeys(paths)))
-    return None if problem_of(guard) else guard
+    return None if problem_of(guard) or _stops_any(guard, re.sub(r"<([\w -]+)>", r"\1", allowed)) else guard
+
+
+def _stops_any(guard: Guard, advice: str) -> bool:
+    """As `pip` would, for "Use `.venv/bin/pip`, never the system pip"."""
+    patterns = [*map(pattern_of, guard.commands)]
+    others = [pattern_of(span) for span in _CODE.findall(advice) if not problem_of(Guard(commands=(span,)))]
+    return any(names(pattern, other) for pattern in patterns for other in others)
 
 
 def _commands(clause: str, files: list[str]) -> Iterator[str]:

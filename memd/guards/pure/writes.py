@@ -9,8 +9,9 @@ from typing import NamedTuple
 from memd.guards.pure.commands import git_subcommand
 from memd.text.patches import patched_files
 from memd.text.shell import Run, input_of
-from memd.text.shell_syntax import joined
+from memd.text.shell_syntax import LONGEST_PATH, joined, too_long
 
+MOST_WRITES = 10_000
 _DELETING = ("rm", "unlink", "shred", "trash", "rimraf")
 # Programs that write each file they are given, with their options that take a value.
 _WRITING = {"touch": "-d -r -t", "tee": "", "mkdir": "-m", "rmdir": "", "truncate": "-s -r", "sponge": ""}
@@ -60,12 +61,15 @@ def writes_of(run: Run) -> list[Write]:
         given = _found_by(source.words) if source.words[0] == "find" else [*map(Write, _operands(source.words[1:]))]
         takes_them = any(each.path == "{}" for each in _by_program([*own[-1], "{}"], ""))
         by_program += given if takes_them and source.words[0] in ("find", "ls", "echo") else []
-    return found + [each._replace(path=joined(folder_of(run), each.path)) for each in by_program if each.path]
+    folder = folder_of(run)
+    return found + [each._replace(path=joined(folder, each.path)) for each in by_program if each.path]
 
 
 def _found_by(find: Sequence[str]) -> list[Write]:
     folders = [*takewhile(lambda word: word[:1] not in "-(!", find[1:])] or ["."]
     named = _values(find, "-name -iname")
+    if len(folders) * len(named) > MOST_WRITES or max(map(len, [*folders, *named])) > LONGEST_PATH:
+        raise too_long()
     return [Write(posixpath.join(folder, name)) for folder in folders for name in named or [""]]
 
 
@@ -74,7 +78,7 @@ def _by_program(words: Sequence[str], given: str) -> Iterator[Write]:
     if program == "git" and (at := git_subcommand(words)) < len(words):
         yield from _by_git(words[at], words[at + 1 :], given)
     elif program in _DELETING:
-        is_whole = program != "rm" or any(re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive", word) for word in rest)
+        is_whole = program != "rm" or any(re.fullmatch(r"-[a-qs-zA-QS-Z]*+[rR].*|--recursive", word) for word in rest)
         yield from (Write(path, is_whole) for path in _operands(rest))
     elif program in _WRITING:
         yield from map(Write, _operands(rest, _WRITING[program]))
@@ -83,7 +87,7 @@ def _by_program(words: Sequence[str], given: str) -> Iterator[Write]:
     elif program in ("chmod", "chown", "chgrp"):
         yield from map(Write, _operands(rest)[0 if re.fullmatch("-[rwx]+", "".join(rest[:1])) else 1 :])
     elif program in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, rest)):
-        scripts = [after for word, after in pairwise(rest) if re.fullmatch(r"-[a-zA-Z]*[ef]", word)]
+        scripts = {after for word, after in pairwise(rest) if re.fullmatch(r"-[a-zA-Z]*[ef]", word)}
         yield from map(Write, [path for path in _operands(rest) if path and path not in scripts][0 if scripts else 1 :])
     elif program == "dd":
         yield from (Write(word[3:]) for word in rest if word.startswith("of="))
@@ -119,7 +123,7 @@ def _copied(program: str, rest: Sequence[str]) -> Iterator[Write]:
         *_operands(rest, _COPYING[program]),
         *(_values(rest, "-t --target-directory") if program != "rsync" else ()),
     ]
-    if len(paths) > 1:
+    if len(paths) > 1 and len(paths[-1]) <= LONGEST_PATH:
         *sources, target = paths
         yield Write(target)
         # The target may be a folder.
