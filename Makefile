@@ -55,6 +55,7 @@ docs: $(READY)
 	$(BIN)/python -m memd.api.reference > $(VENV)/page.md && mv $(VENV)/page.md docs/api.md
 	$(BIN)/python -m memd.store.settings_reference > $(VENV)/page.md && mv $(VENV)/page.md docs/settings.md
 	$(BIN)/python -c 'from memd.api.tools import tool_list; print(tool_list().model_dump_json(indent=2))' > $(VENV)/page.md && mv $(VENV)/page.md clients/tools.json
+	$(BIN)/python -c 'import json; from memd.hosts.table import outlines; print(json.dumps(outlines(), indent=2))' > $(VENV)/page.md && mv $(VENV)/page.md clients/hosts.json
 
 # Keeps the versions that are locked. `make lock LOCK_FLAGS=--upgrade` takes the newest.
 lock: | $(BIN)/uv

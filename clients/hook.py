@@ -1,4 +1,4 @@
-"""The command hook of Claude Code and Codex: python -I -S hook.py HOST [--tools] [--home DIR] [--socket PATH]
+"""The command hook of every host that has one: python -I -S hook.py HOST [--tools] [--home DIR] [--socket PATH]
 
 It runs at every prompt and tool call, so it uses C modules only: `json` or `socket` would double its time.
 Whatever happens it exits 0 and keeps quiet, because any other status can swallow the user's prompt.
@@ -83,16 +83,14 @@ def main() -> None:
     stalled = posix.access(stall, 0)
     patient = not stalled or not 0 <= time.time() - posix.stat(stall).st_mtime < 30
     try:
-        sys.stdout.buffer.write(answer(home, address, payload, patient))
-        sys.stdout.flush()
-        if stalled:
-            posix.unlink(stall)
-    except (FileNotFoundError, TimeoutError, EOFError, ConnectionError, BlockingIOError) as error:
-        # A cheap first look, so that tool calls need not load the fallback while the daemon hangs.
-        if b'"UserPromptSubmit"' in payload or b'"Stop"' in payload:
-            fall_back("note_missed", home, sys.argv[1], payload)
-        if patient and isinstance(error, TimeoutError):
-            posix.open(stall, posix.O_WRONLY | posix.O_CREAT | posix.O_TRUNC, 0o600)
+        output = answer(home, address, payload, patient)
+    except Exception as error:
+        output = str(fall_back("unanswered", home, sys.argv[1], payload, error, patient)).encode()
+        stalled = False
+    sys.stdout.buffer.write(output)
+    sys.stdout.flush()
+    if stalled:
+        posix.unlink(stall)
 
 
 if __name__ == "__main__":

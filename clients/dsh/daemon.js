@@ -37,6 +37,7 @@ export class Daemon {
   #socket;
   #command;
   #stalledUntil = 0;
+  #answers = true;
   /** The time, as `Date.now()` gives it, until which a daemon that is starting is waited for. */
   #coldUntil = 0;
 
@@ -50,6 +51,7 @@ export class Daemon {
   async call(method, params = {}, { mayStart = true } = {}) {
     const reply = (await this.#ask(method, params)) ?? (mayStart ? await this.#startAndAsk(method, params) : null);
     this.#stalledUntil = 0;
+    this.#answers = Boolean(reply);
     if (!reply) {
       const cure = this.#isStarting() ? "It is being started: try again shortly." : "The user can run `memd doctor`.";
       throw new Error(`memd is not running. ${cure}`);
@@ -60,10 +62,11 @@ export class Daemon {
 
   /**
    * Whether `work` ended before `patience.ms` was spent, which it is not while the daemon is starting.
-   * After one miss, nobody waits until the daemon answers or a while has passed.
+   * After one miss, nobody waits longer than `patience.stalledMs` until the daemon answers or a while has passed.
    */
   async within(patience, work) {
-    if (performance.now() < this.#stalledUntil) return false;
+    const isStalled = performance.now() < this.#stalledUntil;
+    if (isStalled) patience = { ms: patience.stalledMs ?? 0 };
     const ended = Promise.allSettled([work]);
     while (patience.ms > 0) {
       const began = performance.now();
@@ -72,8 +75,27 @@ export class Daemon {
       if (Date.now() >= this.#coldUntil) patience.ms -= Math.min(performance.now() - began, 2 * TICK_MS);
       if (done) return true;
     }
-    this.#stalledUntil = performance.now() + STALL_MS;
+    if (!isStalled) this.#stalledUntil = performance.now() + STALL_MS;
+    this.#answers = false;
     return false;
+  }
+
+  /** Counts a command or an edit that no guard could check, if the user has any. */
+  noteUnchecked() {
+    if (!existsSync(join(this.#home, "state", "guarded"))) return;
+    mkdirSync(join(this.#home, "unchecked"), { recursive: true, mode: 0o700 });
+    appendFileSync(join(this.#home, "unchecked", "calls"), `${Math.floor(Date.now() / 1000)}\n`, { mode: 0o600 });
+  }
+
+  /** What the user should hear of those calls, while the daemon is not there to say it. */
+  uncheckedWarning() {
+    const file = join(this.#home, "unchecked", "calls");
+    const times = !this.#answers && existsSync(file) && readFileSync(file, "utf8").match(/^\d{10}$/gm);
+    if (!times) return undefined;
+    const calls = times.length === 1 ? "1 command or edit" : `${times.length.toLocaleString("en")} commands or edits`;
+    const first = new Date(times[0] * 1000);
+    const since = new Date(first - first.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+    return `${calls} since ${since} went unchecked by guards, as memd did not answer. Run: memd doctor`;
   }
 
   /** Leaves word of a transcript with turns that the daemon missed. It reads from the note's time, so the first stays. */

@@ -1,4 +1,4 @@
-// memd's plugin for dsh: it reports events to the daemon, injects the answers and offers the agent tools.
+// memd's plugin for dsh: it reports events to the daemon, injects the answers, enforces guards and offers tools.
 // A listener that throws fails the user's turn, and stdout may be dsh's protocol, so failures here stay silent.
 
 import { randomUUID } from "node:crypto";
@@ -14,6 +14,8 @@ export const name = "memd";
 export const inject = ["tools", "systemPrompt"];
 
 const STEP_MS = 1200;
+// A daemon that was only slow must still get to check the next call.
+const STALLED_CHECK_MS = 200;
 const BACKLOG = 200;
 const TEXT_CHARS = 200_000;
 const OUTPUT_CHARS = 16_000;
@@ -29,6 +31,7 @@ export function apply(ctx, config) {
   const conversations = new Map();
   const ending = new Map();
   const tools = [];
+  const stopped = new WeakSet();
   const webApp = new WebApp(daemon, conversations);
   // Only the web profile has this service.
   ctx.inject(["connection"], (web) => webApp.serve(web));
@@ -88,8 +91,20 @@ export function apply(ctx, config) {
     return notices?.length ? { ...decision, messages: [...decision.messages, ...notices.map(notice)] } : decision;
   });
 
+  // First, as a listener that asks or allows need not call the next one.
+  ctx.on(
+    "tools/pre-execute",
+    async (exec, next) => {
+      const reason = await quietly(() => exec.agent && objection(ctx, conversationOf(exec.agent.session), exec));
+      if (!reason) return next();
+      stopped.add(exec);
+      return { kind: "deny", reason };
+    },
+    { prepend: true },
+  );
+
   ctx.on("tools/result", (exec, result) => {
-    quietly(() => exec.agent && conversationOf(exec.agent.session).toolRan(exec, result));
+    quietly(() => exec.agent && !stopped.has(exec) && conversationOf(exec.agent.session).toolRan(exec, result));
   });
 
   ctx.on("session/event", (session, { type, data }) => {
@@ -145,6 +160,7 @@ class Conversation {
   #block = "";
   #blockLost = false;
   #forkedFrom;
+  #hasWarned = false;
 
   constructor(daemon, header, tools, logFolder) {
     this.#logFolder = logFolder;
@@ -213,12 +229,51 @@ class Conversation {
     }
     await this.#catchUp();
     this.#patience = { ms: STEP_MS };
+    const warning = !this.#hasWarned && !this.speaker.subagent && (await quietly(() => this.#daemon.uncheckedWarning()));
+    if (warning) {
+      this.#hasWarned = true;
+      this.#notices.push(`<memd-notice>\nTell the user this, briefly:\n${warning}\n</memd-notice>`);
+    }
     return this.#notices.splice(0);
   }
 
+  /** A guard's decision, if one meets the call. It passes the queue, as no guard should wait behind a slow recall. */
+  async check(exec, canAsk) {
+    const call = this.#call(exec, Infinity);
+    if (call.tool !== "shell" && call.tool !== "edit") return undefined;
+    const params = { ...this.speaker, host_home: dshHome(), ...call, type: "tool_start", can_ask: canAsk };
+    let reply;
+    const answered = this.#daemon.call("event", params).then((given) => {
+      reply = given;
+      if (given.context) this.#notices.push(given.context);
+    });
+    answered.catch(() => {});
+    await this.#daemon.within({ ms: STEP_MS, stalledMs: STALLED_CHECK_MS }, answered);
+    if (!reply) this.#daemon.noteUnchecked();
+    return reply?.decision;
+  }
+
   toolRan(exec, result) {
-    // Some providers number their calls anew in every step.
-    this.report({ type: "tool", id: `${this.#step}:${exec.callId}`.slice(0, 255), ...describe(exec, result) });
+    const call = this.#call(exec, OUTPUT_CHARS);
+    // memd's own output must not be learned back.
+    this.report({ type: "tool", ...call, ...(exec.name.startsWith(PREFIX) ? {} : outcomeOf(call.tool, result)) });
+  }
+
+  #call({ name, callId, arguments: args }, most) {
+    const editorKind = args?.command === "view" ? "read" : "edit";
+    const tool = name === "str_replace_editor" ? editorKind : (KINDS.get(name) ?? "other");
+    // The arguments are the model's, of any type.
+    const text = (given) => (typeof given === "string" ? clip(given, most) : undefined);
+    const { cwd } = this.speaker;
+    const workdir = tool === "shell" && text(args?.workdir);
+    return {
+      // Some providers number their calls anew in every step.
+      id: `${this.#step}:${callId}`.slice(0, 255),
+      tool,
+      cwd: cwd && workdir ? resolve(cwd, workdir) : cwd,
+      command: tool === "shell" ? text(args?.command) : undefined,
+      path: tool === "read" || tool === "edit" ? text(args?.file_path ?? args?.path) : undefined,
+    };
   }
 
   turnEnded({ turn, reason }) {
@@ -254,6 +309,21 @@ class Conversation {
   }
 }
 
+/**
+ * Why a call must not run, if a guard says so. The plugin asks the user itself: only the answer shows whether anybody
+ * is there, and after the decision `ask` dsh would not give the model the rule.
+ */
+async function objection(ctx, conversation, exec) {
+  const approval = ctx.get("approval");
+  const decision = await conversation.check(exec, mayAsk(approval, exec));
+  if (decision?.action !== "ask") return decision?.reason;
+  const answer = await quietly(() => askUser(approval, exec, decision.reason));
+  if (answer === "allowed-once") return undefined;
+  if (answer === "rejected") return `${decision.reason} The user refused.`;
+  const unasked = answer !== "cancelled" && (await quietly(() => conversation.check(exec, false)));
+  return unasked?.reason ?? decision.reason;
+}
+
 /** The text for the model. dsh turns what this throws into the tool's error result. */
 async function runTool(ctx, daemon, { speaker }, tool, args, exec) {
   // A save may rightly take longer than a step may wait, so a cheap call first tells busy from hung.
@@ -281,10 +351,14 @@ async function runTool(ctx, daemon, { speaker }, tool, args, exec) {
   return reply.text;
 }
 
-function askUser(approval, { agent, name: toolName, callId, signal }, reason) {
-  // Under the policy "never", dsh says "rejected" without asking anyone.
-  if (!approval || approval.effectivePolicy(agent.session) === "never") return "unavailable";
-  return approval.request({ agent, toolName, callId, signal, reason });
+/** Under the policy "never", dsh says "rejected" without asking anyone. */
+function mayAsk(approval, { agent }) {
+  return Boolean(approval) && approval.effectivePolicy(agent.session) !== "never";
+}
+
+function askUser(approval, exec, reason) {
+  const { agent, name: toolName, callId, signal } = exec;
+  return mayAsk(approval, exec) ? approval.request({ agent, toolName, callId, signal, reason }) : "unavailable";
 }
 
 /** Ends when the user cancels. Until then it holds the process, which the daemon's sockets do not. */
@@ -301,22 +375,12 @@ function abortable(signal, work) {
   });
 }
 
-function describe({ name: tool, arguments: args }, { value, content, isError }) {
-  // memd's own output must not be learned back.
-  if (tool.startsWith(PREFIX)) return { tool: "other" };
-  const editorKind = args?.command === "view" ? "read" : "edit";
-  const kind = tool === "str_replace_editor" ? editorKind : (KINDS.get(tool) ?? "other");
-  // The arguments are the model's, of any type.
-  const text = (given) => (typeof given === "string" ? clip(given, OUTPUT_CHARS) : undefined);
-  const isOnFile = kind === "read" || kind === "edit";
+function outcomeOf(tool, { value, content, isError }) {
   // dsh adds no rule file after a call that failed, so the daemon has to know.
-  const failed = isOnFile && isError ? 1 : undefined;
+  const failed = (tool === "read" || tool === "edit") && isError ? 1 : undefined;
   return {
-    tool: kind,
-    command: kind === "shell" ? text(args?.command) : undefined,
-    path: isOnFile ? text(args?.file_path ?? args?.path) : undefined,
     exit_code: Number.isInteger(value?.exitCode) ? value.exitCode : failed,
-    output: text(texts(content).join("\n")),
+    output: clip(texts(content).join("\n"), OUTPUT_CHARS),
   };
 }
 

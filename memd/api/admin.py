@@ -88,6 +88,11 @@ class Week(Result):
     """Tool calls that a guard stopped, or asked about."""
 
 
+class UncheckedView(Result):
+    calls: int
+    since: datetime
+
+
 class Stats(Result):
     health: Literal["ok", "broken"]
     faults: list[FaultView]
@@ -101,6 +106,8 @@ class Stats(Result):
     """The last 8, oldest first, summed over `roots`."""
     guards: int = 0
     """Those in force here."""
+    unchecked: UncheckedView | None = None
+    """Commands and edits that no guard could check, as the daemon did not answer. They stay here for 7 days."""
     spend: dict[str, int]
     """Tokens sent to models today (UTC), by purpose."""
     dropped: dict[str, int]

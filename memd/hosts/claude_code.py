@@ -35,14 +35,14 @@ _MOST_PARENTS = 20
 
 class _Hooks(JsonHooks):
     can_ask = True
-
+    tools = TOOLS | {"PowerShell": "shell", "Monitor": "shell"}
     transcript_in_home = r"projects/[^/]+/[^/]+(?:/subagents/.+)?\.jsonl"
 
     def command_outcome(self, payload: Payload) -> Event:
         response = payload.get("tool_response")
         # These are reported as a success is, though the command has not come to its end.
         unfinished = isinstance(response, dict) and (response.get("backgroundTaskId") or response.get("interrupted"))
-        return {} if unfinished else super().command_outcome(payload)
+        return {} if unfinished or payload.get("tool_name") == "Monitor" else super().command_outcome(payload)
 
     def sent_itself(self, transcript: str, turn_id: str, prompt: str) -> bool:
         """Only the transcript marks a scheduled prompt, and it is written after the hook has run."""

@@ -1,5 +1,6 @@
 """The hosts that memd knows. The daemon and every command load them, so each imports heavy libraries lazily."""
 
+from dataclasses import asdict
 from importlib import import_module
 
 from memd.core.errors import InvalidError
@@ -21,6 +22,10 @@ def require_host(name: str) -> Host:
     if host := find_host(name):
         return host
     raise InvalidError(f"memd knows no host {name[:64]!r}.", f"Name one of {', '.join(NAMES)}.")
+
+
+def outlines() -> dict[str, object]:
+    return {host.name: asdict(host.hooks.outline()) for host in HOSTS if host.hooks}
 
 
 def lenders(settings: ModelSettings) -> list[str]:

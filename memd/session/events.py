@@ -31,6 +31,7 @@ from memd.text.prompts import chat_command, clipped, is_acknowledgement, is_rese
 
 NOTHING = Injection(context="", memories=[])
 _EXPLAINED = RecallParams(query="", explain=True)
+_PASS_ON = "Tell the user this, briefly:"
 _REPLIES_KEPT = 16
 _REQUEST_CHARS = 1000
 # Recall and capture both read only the ends of a text.
@@ -214,7 +215,7 @@ def _is_action(store: Store, params: EventParams) -> bool:
 def _prompt(
     context: RecallContext, conversation: Conversation, params: EventParams, query: Query | None, room: int
 ) -> tuple[Injection, list[LoggedNote]]:
-    from memd.session.notices import fault_notices, notices, skill_notice
+    from memd.session.notices import fault_notices, notices, skill_notice, unchecked_notice
 
     prompt = own_words(params.text or "")
     if not params.subagent and (command := chat_command(prompt)):
@@ -232,7 +233,9 @@ def _prompt(
         # A run with no terminal shows no message, and a fault must be heard.
         relayed = [*fault_notices(context, conversation), *([] if params.messages else for_user)]
         if relayed := relayed + skill_notice(context, conversation, cards=params.cards):
-            news = f"{news}\n{notice_frame(['Tell the user this, briefly:', *relayed])}".strip()
+            news = f"{news}\n{notice_frame([_PASS_ON, *relayed])}".strip()
+    if not params.subagent and (unchecked := unchecked_notice(context, conversation)):
+        for_user, news = for_user + unchecked, f"{news}\n{notice_frame([_PASS_ON, *unchecked])}".strip()
     passed = prompts.relevant(context, query if _recalls(context.store, conversation, params) else None)
     recalled = prompts.deliver(context.store, passed, conversation, _EXPLAINED, room - len(news.encode()) - 1)
     record_prompt(context.store, context.roots, conversation.session, recalled.tokens)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import date, timedelta
 
-from memd.api.admin import Counts, FaultView, InjectionView, PartState, Progress, RootView, Stats, Week
+from memd.api.admin import Counts, FaultView, InjectionView, PartState, Progress, RootView, Stats, UncheckedView, Week
 from memd.api.fields import Located
 from memd.core.errors import StorageError
 from memd.core.stored import Fault
@@ -15,7 +15,7 @@ from memd.recall.semantic import Semantic
 from memd.session.faults import active_faults
 from memd.session.identity import daemon_view
 from memd.session.pure.status import status_page
-from memd.store import counters
+from memd.store import counters, unchecked
 from memd.store.files import write_atomically
 from memd.store.root import Root
 from memd.store.roots import SHORT_WAIT_SECONDS
@@ -85,6 +85,7 @@ def root_view(store: Store, semantic: Semantic, root: Root) -> RootView:
 def _stats(store: Store, semantic: Semantic, roots: Sequence[Root]) -> Stats:
     views = [root_view(store, semantic, root) for root in roots]
     faults = [*active_faults(store, roots), *(fault for root in roots for fault in versioning.faults(root))]
+    passed = unchecked.lately(store.home, store.clock.now())
     return Stats(
         health="broken" if faults else "ok",
         faults=[FaultView(**asdict(fault)) for fault in faults],
@@ -94,6 +95,7 @@ def _stats(store: Store, semantic: Semantic, roots: Sequence[Root]) -> Stats:
         roots=views,
         weeks=_weeks(store.clock.now().date(), roots),
         guards=sum(len(root.guards.in_force()) for root in roots),
+        unchecked=UncheckedView(**asdict(passed)) if passed else None,
         spend=counters.spent(store.state, store.clock.now().date()),
         dropped=counters.drops(store.state).all(),
         hosts=counters.contacts(store.state).all(),

@@ -8,10 +8,12 @@ from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.core.stored import Pending
 from memd.guards import consent
+from memd.hosts.table import find_host
 from memd.recall.injection import RecallContext
 from memd.session.faults import active_faults
 from memd.session.pure.status import fault_line
 from memd.skills.suggestions import next_offer
+from memd.store import unchecked
 from memd.store.root import Root
 
 _MOST_ANNOUNCED = 3
@@ -22,6 +24,14 @@ _QUOTED_CHARS = 300
 def notices(context: RecallContext, conversation: Conversation) -> list[str]:
     """For the user."""
     return [*_learned(context, conversation), *_waiting(context, conversation)]
+
+
+def unchecked_notice(context: RecallContext, conversation: Conversation) -> list[str]:
+    home, host = context.store.home, find_host(conversation.host)
+    # After a hang the daemon also answers prompts whose hooks gave up. The next hook to get through deletes this file.
+    may_be_lost = host and host.hooks and (home.path / "hook-stalled").exists()
+    calls = unchecked.untold(home) if may_be_lost else unchecked.take_untold(home, context.now)
+    return [str(calls)] if calls else []
 
 
 def quoted(memory: Memory) -> str:

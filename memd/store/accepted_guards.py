@@ -9,6 +9,7 @@ from memd.core.memory import Memory
 from memd.core.sentences import shorten
 from memd.store.records import Records
 from memd.store.state import State
+from memd.store.unchecked import mark_if_guarded
 
 _RULE_CHARS = 1000
 # Every tool call asks. By state and root, with the state's generation, which a failed transaction changes.
@@ -61,3 +62,4 @@ class AcceptedGuards:
         with self._state.transaction():
             self._records.put(memory_id, accepted) if accepted else self._records.remove(memory_id)
             self._cache.pop(self._root, None)
+            mark_if_guarded(self._state)

@@ -17,6 +17,7 @@ from memd.store.missed import MissedNotes
 from memd.store.records import Records
 from memd.store.roots import Roots
 from memd.store.state import FILE, State
+from memd.store.unchecked import mark_if_guarded
 from memd.store.version import STATE_FORMAT, check_format, stamp_format
 
 T = TypeVar("T")
@@ -37,6 +38,7 @@ class Store:
             self.settings = LiveSettings(home.config, self.faults)
             self.roots = self.retried(lambda: Roots(home, self.state, self.settings, clock, self.faults))
             self.retried(self.settled_now)
+            self.retried(lambda: mark_if_guarded(self.state))
         except BaseException:
             self.state.close()
             raise

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from memd.hosts import claude_code
+from memd.hosts.table import outlines
 from tests.harness import Daemon, eventually, put_memory
 
 ROOT = Path(__file__).parents[2]
@@ -94,6 +95,17 @@ def test_a_claude_code_command_that_did_not_end_is_no_success(details, status):
     payload = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "make test"}}
     [event] = claude_code.HOST.hooks.read(payload | {"tool_response": response}).events
     assert (event["command"], event.get("exit_code")) == ("make test", status)
+
+
+@pytest.mark.parametrize("tool", ["Bash", "PowerShell", "Monitor"])
+def test_every_claude_code_tool_that_runs_a_command_is_guarded(memd, repo, tool):
+    memd.call("write", cwd=repo, text="Never push.", guard={"commands": ["git push"]})
+    payload = prompt(repo) | {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": {"command": "git push"}}
+    assert '"deny"' in memd.call("hook", host="claude-code", payload=payload)["stdout"]
+
+
+def test_the_hook_ships_the_current_outlines_of_the_hosts():
+    assert json.loads((ROOT / "clients" / "hosts.json").read_text()) == outlines(), "Run `make docs`."
 
 
 def test_a_hung_daemon_costs_only_the_injection(daemon, repo):

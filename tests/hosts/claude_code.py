@@ -1,20 +1,24 @@
 """Claude Code, headless."""
 
 import json
+import os
 
 from tests.hosts.dialects import ToolCall
-from tests.hosts.model import Memd, Read, Shell, Subagent
+from tests.hosts.model import Memd, Read, Shell, ShellIn, Subagent, Write
 from tests.hosts.runner import Host, installed
 
 
 class ClaudeCode(Host):
     name = "claude-code"
     lent_model = "claude-haiku-5-5"
+    can_ask = True
 
     def __init__(self, home, model):
         super().__init__(home, model)
         self.program = installed("claude-code/node_modules/@anthropic-ai/claude-code-linux-*/claude")
         self.folder = home / ".claude"
+        # Headless, nobody can answer a permission prompt.
+        self.options = ["--permission-mode", "default", "--allowedTools", "Bash,Write,mcp__memd"]
         self.env |= {
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": model.url,
@@ -38,9 +42,17 @@ class ClaudeCode(Host):
         (self.folder / "CLAUDE.md").write_text(rules)
 
     def command(self, prompt, resume):
-        # Headless, nobody can answer a permission prompt.
-        allowed = ["--permission-mode", "default", "--allowedTools", "Bash,mcp__memd"]
-        return [self.program, *(["--continue"] if resume else []), "--print", prompt, *allowed]
+        return [self.program, *(["--continue"] if resume else []), "--print", prompt, *self.options]
+
+    def skip_permissions(self):
+        """The host refuses its own option for this to root, which gets the nearest mode."""
+        nearest = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Agent"]
+        self.options = ["--dangerously-skip-permissions"] if os.geteuid() else nearest
+
+    def shown(self, prompt, cwd, *steps):
+        self.options += ["--output-format", "stream-json", "--verbose"]
+        lines = map(json.loads, self.run(prompt, cwd, *steps).stdout.splitlines())
+        return [line["content"] for line in lines if line.get("subtype") == "informational"]
 
     def compact(self):
         return self.resume("/compact")
@@ -53,6 +65,10 @@ class ClaudeCode(Host):
         match step:
             case Shell(command):
                 return ToolCall("Bash", {"command": command})
+            case ShellIn(folder, command):
+                return self.tool_call(Shell(f"(cd {folder} && {command})"))
+            case Write(path, line):
+                return ToolCall("Write", {"file_path": str(self.cwd / path), "content": f"{line}\n"})
             case Read(path):
                 return ToolCall("Read", {"file_path": str(self.cwd / path)})
             case Memd(tool, arguments):

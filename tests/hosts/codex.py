@@ -3,9 +3,11 @@
 import json
 import shlex
 import subprocess
+import threading
+from contextlib import contextmanager
 
 from tests.hosts.dialects import ToolCall
-from tests.hosts.model import Memd, Overflow, Read, Shell, Subagent
+from tests.hosts.model import Memd, Overflow, Read, Shell, ShellIn, Subagent, Write
 from tests.hosts.runner import Host, installed
 
 CONFIG = """\
@@ -31,6 +33,8 @@ enabled = false
 [features]
 plugins = false
 """
+# Codex hides the environment from MCP servers, and `memd mcp` would start a daemon that outlives the test.
+NO_AUTOSTART = ("--config", 'mcp_servers.memd.env.MEMD_AUTOSTART="0"')
 
 
 class Codex(Host):
@@ -68,12 +72,23 @@ class Codex(Host):
         config = self.folder / "config.toml"
         config.write_text(config.read_text().replace(old, new))
 
+    @contextmanager
+    def _app_server(self, *options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        command = [self.program, *options, "app-server"]
+        with subprocess.Popen(command, env=self.env, cwd=self.home, text=True, **pipes) as server:
+            watchdog = threading.Timer(120, server.kill)
+            watchdog.start()
+            try:
+                _ask(server, "initialize", clientInfo={"name": "memd-tests", "version": "0"})
+                print(json.dumps({"method": "initialized"}), file=server.stdin)
+                yield server
+            finally:
+                watchdog.cancel()
+
     def trust_hooks(self):
         """What a user does with /hooks."""
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen([self.program, "app-server"], env=self.env, cwd=self.home, text=True, **pipes) as server:
-            _ask(server, "initialize", clientInfo={"name": "memd-tests", "version": "0"})
-            print(json.dumps({"method": "initialized"}), file=server.stdin)
+        with self._app_server() as server:
             hooks = _ask(server, "hooks/list", cwds=[str(self.home)])["data"][0]["hooks"]
             assert hooks, "Codex found no hooks"
             state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
@@ -81,9 +96,26 @@ class Codex(Host):
             _ask(server, "config/batchWrite", edits=[edit])
 
     def command(self, prompt, resume):
-        # Codex hides the environment from MCP servers, and `memd mcp` would start a daemon that outlives the test.
-        no_autostart = ["--config", 'mcp_servers.memd.env.MEMD_AUTOSTART="0"']
-        return [self.program, *no_autostart, "exec", *(["resume", "--last"] if resume else []), prompt]
+        return [self.program, *NO_AUTOSTART, "exec", *(["resume", "--last"] if resume else []), prompt]
+
+    def skip_permissions(self):
+        self._change(
+            'sandbox_mode = "workspace-write"', 'sandbox_mode = "danger-full-access"\napproval_policy = "never"'
+        )
+
+    def shown(self, prompt, cwd, *steps):
+        """`codex exec` shows none, so this is a client of the server that Codex's own interfaces use."""
+        self.cwd, script, entries = cwd, self.model.play(self, steps), []
+        with self._app_server(*NO_AUTOSTART) as server:
+            thread = _ask(server, "thread/start", cwd=str(cwd))["thread"]["id"]
+            _ask(server, "turn/start", threadId=thread, input=[{"type": "text", "text": prompt}])
+            for message in map(json.loads, server.stdout):
+                if message.get("method") == "hook/completed":
+                    entries += message["params"]["run"]["entries"]
+                if message.get("method") == "turn/completed":
+                    break
+        assert not script.steps
+        return [entry["text"] for entry in entries if entry["kind"] == "warning"]
 
     def compact(self):
         return self.resume("Go on.", Overflow(Shell("true")))
@@ -92,6 +124,10 @@ class Codex(Host):
         match step:
             case Shell(command):
                 return ToolCall("exec_command", {"cmd": command})
+            case ShellIn(folder, command):
+                return ToolCall("exec_command", {"cmd": command, "workdir": folder})
+            case Write(path, line):
+                return ToolCall("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n")
             case Read(path):
                 return self.tool_call(Shell(f"cat {shlex.quote(str(path))}"))
             case Memd(tool, arguments):

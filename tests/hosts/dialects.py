@@ -8,7 +8,8 @@ from uuid import uuid4
 @dataclass(frozen=True)
 class ToolCall:
     name: str
-    arguments: dict
+    arguments: dict | str
+    """A text for a free-form tool of the Responses API."""
     namespace: str | None = None
     """Only the Responses API has these."""
 
@@ -55,7 +56,9 @@ def openai_chat(model, reply, tokens):
 
 
 def openai_responses(model, reply, tokens):
-    if isinstance(reply, ToolCall):
+    if isinstance(reply, ToolCall) and isinstance(reply.arguments, str):
+        item = {"type": "custom_tool_call", "call_id": _id("call"), "name": reply.name, "input": reply.arguments}
+    elif isinstance(reply, ToolCall):
         item = {"type": "function_call", "call_id": _id("call"), "name": reply.name}
         item |= {"arguments": json.dumps(reply.arguments)} | ({"namespace": reply.namespace} if reply.namespace else {})
     else:

@@ -1,12 +1,13 @@
 """dsh, headless or as a server that stays up between turns."""
 
 import json
+import re
 import subprocess
 import threading
 from contextlib import contextmanager
 
 from tests.hosts.dialects import ToolCall
-from tests.hosts.model import Memd, Overflow, Read, Shell, Subagent
+from tests.hosts.model import Memd, Overflow, Read, Shell, ShellIn, Subagent, Write
 from tests.hosts.runner import Host, Turn, installed
 
 # dsh keeps the newest tokens as they are, and by default a test's whole conversation is among them.
@@ -74,6 +75,13 @@ class Dsh(Host):
         """Change the working directory of the live conversation."""
         self._ask("session/working-directory/set", sessionId="live", path=str(cwd))
 
+    def skip_permissions(self):
+        self.env["DSH_PERMISSION_MODE"] = "danger-full-access"
+
+    def shown(self, prompt, cwd, *steps):
+        """A plugin reaches the user only through the agent."""
+        return re.findall(r"Tell the user this, briefly:\n(.*)", self.run(prompt, cwd, *steps).last.prompts)
+
     def compact(self):
         return self.resume("Go on.", Overflow(Shell("true")))
 
@@ -81,6 +89,10 @@ class Dsh(Host):
         match step:
             case Shell(command):
                 return ToolCall("bash", {"command": command, "description": "Run a command"})
+            case ShellIn(folder, command):
+                return ToolCall("bash", {"command": command, "description": "Run a command", "workdir": folder})
+            case Write(path, line):
+                return ToolCall("write", {"file_path": path, "content": f"{line}\n"})
             case Read(path):
                 return ToolCall("read", {"file_path": str(path)})
             case Memd(tool, arguments):

@@ -25,6 +25,22 @@ class Shell:
 
 
 @dataclass(frozen=True)
+class ShellIn:
+    """A command whose call names the folder to run in, where the host's tool takes one."""
+
+    folder: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """Create a file with the host's own tool."""
+
+    path: str
+    line: str = "Written."
+
+
+@dataclass(frozen=True)
 class Read:
     path: str
 
@@ -91,7 +107,7 @@ class Request:
         for message in self.messages:
             if message.get("role") == "tool":
                 results.append(message["content"])
-            elif message.get("type") == "function_call_output":
+            elif message.get("type") in ("function_call_output", "custom_tool_call_output"):
                 results.append(message["output"])
             elif isinstance(message.get("content"), list):
                 results += [block.get("content") for block in message["content"] if block.get("type") == "tool_result"]

@@ -52,6 +52,8 @@ class Host(ABC):
     """As `memd setup` knows it."""
     lent_model: str
     """The one that memd's own questions go to."""
+    can_ask = False
+    """Whether memd leaves a guard's question to the host even in a headless run, which then refuses."""
 
     def __init__(self, home, model):
         require_isolation()
@@ -94,7 +96,15 @@ class Host(ABC):
 
     @abstractmethod
     def tool_call(self, step):
-        """The ToolCall by which this host takes a Shell, Read, Memd or Subagent step."""
+        """The ToolCall by which this host takes a Shell, ShellIn, Read, Write, Memd or Subagent step."""
+
+    @abstractmethod
+    def skip_permissions(self):
+        """From now on the host asks for no permission, and has no sandbox."""
+
+    @abstractmethod
+    def shown(self, prompt, cwd, *steps):
+        """Like `run`, but gives the messages for the user that the host got from memd's shim."""
 
     def is_aside(self, request):
         """Whether the host asks for a title or a summary, which must not use up a step."""

@@ -112,9 +112,10 @@ def test_a_headless_run_reports_its_events_and_uses_the_tools(dsh, daemon, repo)
     assert MIGRATIONS in search
     assert "id: Field required" in refusal
 
-    assert [event["type"] for event in events] == ["session_start", "prompt", *["tool"] * 5, "turn_end", "session_end"]
+    kinds = ["session_start", "prompt", "tool_start", *["tool"] * 5, "turn_end", "session_end"]
+    assert [event["type"] for event in events] == kinds
     assert {(event["host"], event["cwd"], event.get("subagent")) for event in events} == {("dsh", str(repo), None)}
-    start, prompt, shell, read, _, own, _, end, _ = events
+    start, prompt, _, shell, read, _, own, _, end, _ = events
     assert start["tools"] == [f"memd_{tool['name']}" for tool in daemon.call("tools.list")["tools"]]
     assert (prompt["text"], end["text"]) == (ASK, "All done.")
     assert (shell["tool"], shell["command"], shell["exit_code"]) == ("shell", steps[0].command, 3)
@@ -147,6 +148,23 @@ def test_the_person_approves_one_save_and_rejects_another(dsh, daemon, repo, san
     assert "Indent with tabs." in saved(daemon, repo, "tabs")
     assert MIGRATIONS not in saved(daemon, repo, "alembic")
     assert waiting(daemon, repo) == []
+
+
+def test_the_person_answers_a_guard_and_a_stopped_call_is_not_reported_as_run(dsh, daemon, repo, sandbox):
+    (sandbox / "person.mjs").write_text(PERSON)
+    dsh.rows.append({"insert": [{"id": "person", "name": str(sandbox / "person.mjs")}]})
+    for name in ("tabs", "spaces"):
+        daemon.call("write", cwd=repo, text=f"Ask me about {name}.", guard={"action": "ask", "paths": [name]})
+    # The guarded part is in the middle, which a report of the call leaves out.
+    long = Shell(f"echo {'a' * 9000}; touch spaces; echo {'z' * 9000}")
+
+    with relay(dsh, daemon) as events:
+        turn = dsh.run("Go on.", repo, Shell("touch tabs"), long)
+
+    assert [(repo / name).exists() for name in ("tabs", "spaces")] == [True, False]
+    assert "Ask me about spaces." in turn.last.tool_results[-1]
+    assert "The user refused." in turn.last.tool_results[-1]
+    assert [event["command"] for event in events if event["type"] == "tool"] == ["touch tabs"]
 
 
 @pytest.mark.parametrize("mode", ["workspace-write", "danger-full-access"])

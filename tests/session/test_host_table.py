@@ -77,7 +77,7 @@ import json
 
 from memd.core.turns import HostTurn
 from memd.hosts.host import Host, Transcripts
-from memd.hosts.pure.hooks import HookDialect, HookInput
+from memd.hosts.pure.hooks import HookDialect, HookInput, Outline
 from memd.hosts.pure.transcripts import TurnReader
 from memd.hosts.pure.values import moment, text_at
 from memd.hosts.rule_loading import RuleLoading
@@ -91,14 +91,18 @@ class Loading(RuleLoading):
 
 class Dialect(HookDialect):
     tool_prefix = "memd_"
+    types = {"asked": "prompt", "answered": "turn_end"}
 
     def read(self, payload):
-        kind = {"asked": "prompt", "answered": "turn_end"}.get(payload.get("on"))
+        kind = self.types.get(payload.get("on"))
         event = {"type": kind, "session": payload.get("chat"), "cwd": payload.get("dir"), "text": payload.get("words")}
         return HookInput([event] if kind else [])
 
     def word(self, reply, payload):
         return json.dumps({"tell": reply.context})
+
+    def outline(self):
+        return Outline(keys={"event": "on", "session": "chat"}, types=self.types, guarded_tools=[], message_key=None)
 
 
 class Reader(TurnReader):

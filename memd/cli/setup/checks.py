@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +24,7 @@ from memd.hosts.setup.parts import Part
 from memd.hosts.setup.plan import naming, text_of
 from memd.hosts.setup.record import read_record
 from memd.hosts.table import HOSTS
+from memd.store import unchecked
 from memd.store.config import load_settings
 from memd.store.counters import last_contacts
 from memd.store.parts import files_quoting_conversations
@@ -51,6 +52,8 @@ class Diagnosis(BaseModel):
 def diagnose(installation: Installation) -> Diagnosis:
     home = installation.home
     checks = [*_or_broken("settings", _settings(home)), *_daemon_and_roots(home), *_quotations(home)]
+    if passed := unchecked.lately(home, datetime.now(UTC)):
+        checks.append(_check("guards", "note", str(passed), f"Look over what agents did then. {home.log} may say why."))
     heard = last_contacts(home)
     for host in HOSTS:
         checks += _or_broken(host.name, _host(home, host, host.part(installation), heard.get(host.name)))

@@ -5,7 +5,7 @@ import json
 import re
 
 from memd.core.conversation import Delegation
-from memd.hosts.pure.hooks import Event, HookDialect, HookInput, Payload, Reply
+from memd.hosts.pure.hooks import Event, HookDialect, HookInput, Outline, Payload, Reply
 from memd.hosts.pure.values import text_at
 
 TOOLS = {"Bash": "shell", "Read": "read"} | dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit")
@@ -21,6 +21,13 @@ _TYPES = {
     "PreCompact": "compact",
     "PostCompact": "compact",
     "SessionEnd": "session_end",
+}
+_KEYS = {
+    "event": "hook_event_name",
+    "session": "session_id",
+    "subagent": "agent_id",
+    "tool": "tool_name",
+    "transcript": "transcript_path",
 }
 _PATH_CHARS = 4096
 _TAKES_CONTEXT = {"session_start", "prompt", "tool_start", "tool"}
@@ -67,6 +74,11 @@ class JsonHooks(HookDialect):
             verdict = {"permissionDecision": reply.decision.action, "permissionDecisionReason": reply.decision.reason}
             output["hookSpecificOutput"] = {"hookEventName": name, **verdict}
         return json.dumps(output) if output else ""
+
+    def outline(self) -> Outline:
+        guarded = [name for name, kind in self.tools.items() if kind in ("shell", "edit")]
+        message_key = "systemMessage" if self.shows_messages else None
+        return Outline(keys=_KEYS, types=self.types, guarded_tools=guarded, message_key=message_key)
 
     def events(self, event: Event, payload: Payload) -> list[Event]:
         kind = event["type"]

@@ -34,6 +34,20 @@ class Reply:
     decision: Decision | None = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outline:
+    """What the hook must know of a host while no daemon answers. `make docs` writes it to clients/hosts.json."""
+
+    keys: Mapping[str, str]
+    """The payload's keys for `event`, `session`, `subagent`, `tool` and `transcript`."""
+    types: Mapping[str, str]
+    """The `type` of each event, by the host's name for it."""
+    guarded_tools: list[str]
+    """Those that run a command or edit a file."""
+    message_key: str | None
+    """The reply's key for what the user is shown."""
+
+
 class HookDialect(ABC):
     """How one host words a hook's input, and wants its output worded."""
 
@@ -52,6 +66,9 @@ class HookDialect(ABC):
     @abstractmethod
     def word(self, reply: Reply, payload: Payload) -> str:
         """What the hook is to print."""
+
+    @abstractmethod
+    def outline(self) -> Outline: ...
 
     def sent_itself(self, transcript: str, turn_id: str, prompt: str) -> bool:
         """Whether a prompt that looked like a person's has turned out to be the host's own."""
