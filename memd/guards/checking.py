@@ -15,6 +15,7 @@ from memd.guards.pure.commands import Command, on_branch, pushes_head
 from memd.guards.pure.matching import Match, Matcher, Step, Target, steps_of
 from memd.guards.pure.own_commands import changes_guards
 from memd.guards.pure.writes import Write
+from memd.store import git
 from memd.store.accepted_guards import AcceptedGuards
 from memd.store.projects import checkout_of
 from memd.store.queue import Queue
@@ -134,6 +135,10 @@ class _Call:
         """A push that names no branch is given the one that it would push."""
         if not any(map(pushes_head, step.commands)):
             return step
+        # With no remote, it has nowhere to go.
+        with suppress(GitError):
+            if (top := checkout_of(self._absolute(step.folder))) and not git.output(top, "remote"):
+                return step
         branch = self._branch(step, self._here[1])
         return replace(step, commands=[on_branch(each, branch) for each in step.commands])
 

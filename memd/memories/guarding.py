@@ -27,9 +27,11 @@ def list_guards(store: Store, params: Scoped) -> api.Guards:
 def _listed(store: Store, root: Root) -> Iterator[api.ListedGuard]:
     in_force = root.guards.in_force()
     memories = {stored.memory.id: stored.memory for stored in root.index.guarded()}
+    # A guard that is in no file would otherwise be out of sight once it is lifted.
+    own = {name: each for name, each in root.guards.lifted().items() if not each.in_file and root.is_live(name)}
     memories |= {
         name: Memory(name, each.rule, branch=each.terms.branch, guard=each.terms.guard)
-        for name, each in in_force.items()
+        for name, each in {**own, **in_force}.items()
     }
     for name, memory in memories.items():
         if guard := guard_view(memory.guard):

@@ -39,6 +39,9 @@ class AcceptedGuards:
                 held = self._cache[self._root] = (self._state.generation, found)
         return held[1]
 
+    def lifted(self) -> dict[str, Accepted]:
+        return self._records.where("json_extract(value, '$.lifted')")
+
     def get(self, memory_id: str) -> Accepted | None:
         """Also one that was lifted."""
         return self._records.get(memory_id)

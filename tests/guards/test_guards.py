@@ -174,6 +174,8 @@ def test_a_rule_of_a_linked_file_can_be_guarded(memd, repo, action):
     [rule] = memd.call("list", cwd=repo)["memories"]
     assert memd.call("edit", id=rule["id"], cwd=repo, guard={"commands": ["git push main"]})["enforced"]
     assert (action("git push origin main"), waiting(memd, repo), (repo / "AGENTS.md").read_text()) == ("deny", [], RULE)
+    memd.call("guards.lift", id=rule["id"], cwd=repo)
+    assert [each["enforced"] for each in memd.call("guards.list", cwd=repo)["guards"]] == [False]
 
 
 def test_a_prohibition_is_offered_as_a_guard_with_a_preview(memd, repo, turn, action):
@@ -250,6 +252,8 @@ def test_a_push_that_names_no_branch_pushes_the_one_that_is_checked_out(repo, gu
     git(repo, "commit", "-q", "--allow-empty", "-m", "start")
     git(repo, "checkout", "-qB", "main")
     guard(commands=["git push main"])
+    assert action("git push") is None
+    git(repo, "remote", "add", "origin", "../hub")
     assert [action(line) for line in ("git push", "git push origin", "git push -u origin HEAD")] == ["deny"] * 3
     others = ("git push --tags", "git push origin v1", "git push origin HEAD:topic", "git switch -c x && git push")
     assert [action(line) for line in others] == [None] * 4
