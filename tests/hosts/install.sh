@@ -15,4 +15,8 @@ install() {
 
 install claude-code @anthropic-ai/claude-code@2.1.358
 install codex @openai/codex@0.177.3
+install gemini @google/gemini-cli@0.72.0
+install qwen @qwen-code/qwen-code@0.24.4
+install opencode opencode-ai@1.19.5
+install copilot @github/copilot@1.0.102
 sh "$(dirname "$0")/install-dsh.sh"
