@@ -6,7 +6,10 @@ READY := $(VENV)/.ready
 # With it, every run would compile memd and the tests again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup run test test-panel test-hosts test-install test-crashes fuzz demo bench load lint docs lock
+.PHONY: install setup run test test-panel test-hosts test-install test-crashes fuzz demo bench load lint docs lock
+
+install:
+	sh install.sh
 
 setup: $(READY)
 

@@ -6,6 +6,7 @@ with Client() as memd:
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import importlib.util
 import json
@@ -27,6 +28,10 @@ __all__ = ["Client", "DaemonUnavailable", "RpcError", "peer_uid"]
 
 START_SECONDS = 20.0
 _POLL_SECONDS = 0.02
+_SANDBOXED = (
+    "A sandbox keeps this command from memd's socket. An agent should use its memd tools instead, "
+    "or ask the user to run the command in their own terminal."
+)
 _SEND_ATTEMPTS = 3
 
 
@@ -125,7 +130,10 @@ class Client:
 
     def _connect(self) -> socket.socket | None:
         """None if nothing listens."""
-        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection = socket.socket(socket.AF_UNIX)
+        except PermissionError as error:
+            raise DaemonUnavailable(_SANDBOXED) from error
         connection.settimeout(self._timeout)
         try:
             connection.connect(self.socket_path)
@@ -134,6 +142,8 @@ class Client:
             connection.close()
             if isinstance(error, (FileNotFoundError, ConnectionRefusedError)):
                 return None
+            if error.errno == errno.EPERM:  # A file's permissions give EACCES.
+                raise DaemonUnavailable(_SANDBOXED) from error
             raise DaemonUnavailable(
                 f"Cannot connect to {self.socket_path}: {error.strerror or error}. "
                 "Set MEMD_SOCKET to a short path in a folder of your own."

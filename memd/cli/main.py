@@ -18,7 +18,7 @@ _SECTIONS = {
     "Memories": ["write", "find", "log", "resume", "sharing", "retire"],
     "Learning and forgetting": ["learning", "upkeep"],
     "In and out": ["importing", "sources", "exporting", "sync", "check"],
-    "Projects and hosts": ["setup", "roots", "hosts"],
+    "Projects and hosts": ["setup", "installing", "roots", "hosts"],
     "The daemon and its health": ["doctor", "stats", "ui", "evaluate", "stop"],
 }
 

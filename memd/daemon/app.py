@@ -26,6 +26,7 @@ from memd.core.home import Home
 from memd.core.protocols import Clock
 from memd.daemon import heap
 from memd.daemon.migration import migrate
+from memd.hosts import moved_homes
 from memd.learning import capture
 from memd.recall import asking, prompts
 from memd.recall.semantic import Semantic
@@ -52,6 +53,7 @@ class App:
     def __init__(self, home: Home, request_stop: Callable[[], None], clock: Clock | None = None) -> None:
         clock = clock or SystemClock()
         migrate(home, clock)
+        moved_homes.adopt(home)
         self.store = store = Store(home, clock)
         store.roots.follow_links = lambda *given: import_module("memd.sources.following").follow(*given)
         self.semantic = semantic = Semantic(store)

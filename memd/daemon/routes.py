@@ -1,5 +1,6 @@
 """Which service answers each method, but for the few that `app.py` binds before this is loaded."""
 
+from collections.abc import Callable
 from functools import partial
 
 from memd.api import admin, learning, memories, openrpc, transfer, upkeep
@@ -11,13 +12,14 @@ from memd.api import review as review_api
 from memd.api import sharing as sharing_api
 from memd.api import skills as skills_api
 from memd.api.events import AUTO_RECALL, CAPTURE
-from memd.api.method import Binding, bind
+from memd.api.method import Binding, P, R, bind
 from memd.api.resume import RESUME
 from memd.api.sources import SOURCES, UNLINK
 from memd.api.sync import SYNC
 from memd.api.tools import TOOLS_CALL, TOOLS_LIST, tool_list
 from memd.daemon import heap
 from memd.forgetting import history, purge, sweep
+from memd.hosts import moved_homes
 from memd.learning import distill
 from memd.memories import admission, feedback, guarding, manage, review, sharing, tidying, vanished
 from memd.metrics import gate
@@ -48,6 +50,13 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         outcome = projects.reindex(store, semantic, params)
         heap.release_freed_memory()
         return outcome
+
+    def in_hosts_folders(service: Callable[[P], R]) -> Callable[[P], R]:
+        def serve(params: P) -> R:
+            moved_homes.adopt(store.home)
+            return service(params)
+
+        return serve
 
     return [
         bind(memories.WRITE, partial(admission.write, store)),
@@ -90,8 +99,8 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(gate_api.BASELINE_FREEZE, partial(gate.freeze, store)),
         bind(gate_api.BASELINE_TASKS, partial(gate.baseline_tasks, store)),
         bind(gate_api.TASKS_LIST, partial(gate.list_tasks, store)),
-        bind(transfer.IMPORT, partial(importing.run_import, store, receipts)),
-        bind(transfer.IMPORT_FIND, partial(importing.find, store)),
+        bind(transfer.IMPORT, in_hosts_folders(partial(importing.run_import, store, receipts))),
+        bind(transfer.IMPORT_FIND, in_hosts_folders(partial(importing.find, store))),
         bind(transfer.IMPORT_PROGRESS, partial(importing.progress, receipts)),
         bind(transfer.IMPORT_ESTIMATE, reading.estimate),
         bind(transfer.IMPORT_READ, reading.read),
@@ -109,7 +118,7 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(skills_api.SKILLS_OFFER, partial(suggestions.offer, store)),
         bind(skills_api.SKILLS_DRAFT, partial(drafts.draft, store, models)),
         bind(skills_api.SKILLS_REVISE, partial(drafts.revise, store)),
-        bind(skills_api.SKILLS_ACCEPT, partial(drafts.accept, store)),
+        bind(skills_api.SKILLS_ACCEPT, in_hosts_folders(partial(drafts.accept, store))),
         bind(skills_api.SKILLS_DECLINE, partial(drafts.decline, store)),
         bind(overview_api.PROJECTS, partial(overview.projects, store)),
         bind(overview_api.ACTIVITY, partial(overview.activity, store)),

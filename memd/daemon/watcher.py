@@ -25,6 +25,7 @@ _PAUSE_SECONDS = 0.25
 _RETRY_SECONDS = 5.0
 # watchfiles wakes this often to look for events, which is most of an idle daemon's work.
 _STEP_MS = 150
+_POLL_MS = 2000
 # The old watch outlives the start of the new one, to hand over the events that it still holds.
 _OVERLAP_SECONDS = 0.5
 # Past this many events the kernel's queue may have dropped some, so the whole root is scanned.
@@ -47,9 +48,18 @@ class _Watch:
         if not self.folders:
             return
         paths = [path for path, _ in self.folders]
+        # Left to itself, watchfiles polls everything on WSL, where only the Windows drives send no events.
+        polls = None if any(path.is_relative_to("/mnt") for path in paths) else False
         try:
             async for changes in awatch(
-                *paths, watch_filter=None, debounce=200, step=_STEP_MS, recursive=False, stop_event=self.stop
+                *paths,
+                force_polling=polls,
+                poll_delay_ms=_POLL_MS,
+                watch_filter=None,
+                debounce=200,
+                step=_STEP_MS,
+                recursive=False,
+                stop_event=self.stop,
             ):
                 deleted = {Path(path) for change, path in changes if change == Change.deleted}
                 self.lost |= {folder for folder in self.folders if folder[0] in deleted}

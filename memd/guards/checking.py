@@ -17,7 +17,7 @@ from memd.guards.pure.own_commands import changes_guards
 from memd.guards.pure.writes import Write
 from memd.store import git
 from memd.store.accepted_guards import AcceptedGuards
-from memd.store.projects import checkout_of
+from memd.store.projects import checkout_of, real_path
 from memd.store.queue import Queue
 from memd.store.root import RootLocation
 from memd.store.store import Store
@@ -124,9 +124,7 @@ class _Call:
         matcher, is_own = _matcher(root_id, guards), root_id in ("global", self._here[0].id)
         for step in steps:
             # Another project's guards hold for the commands that run in it, and for its files.
-            is_there = is_own or any(
-                each.is_inside for each in targets_of(os.path.realpath(self._absolute(step.folder)), top)
-            )
+            is_there = is_own or any(each.is_inside for each in targets_of(real_path(self._absolute(step.folder)), top))
             for match in matcher.matches(step, resolve, only_paths=not is_there):
                 if self._holds(accepted := guards[match.id], match, top):
                     yield Stop(root_id, match.id, accepted.terms.guard.action, accepted.rule, match.pattern)
@@ -176,7 +174,7 @@ class _Call:
             named = [] if write.path.startswith("$") and "/" not in write.path else [self._absolute(write.path)]
             if named and any(sign in write.path for sign in "*?["):
                 named += islice(glob.iglob(named[0]), _MOST_EXPANDED)  # noqa: PTH207
-            self._files[write] = [*dict.fromkeys([*named, *map(os.path.realpath, named)])]
+            self._files[write] = [*dict.fromkeys([*named, *map(real_path, named)])]
         return self._files[write]
 
 

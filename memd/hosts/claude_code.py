@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import TEXT_CHARS, Clip, TurnDraft, TurnReader
 from memd.hosts.pure.values import UUID, blocks_of, moment, text_at, words_of
 from memd.hosts.rule_loading import RuleLoading
+from memd.hosts.setup.allowed_tools import AllowedTools
 from memd.hosts.setup.hooks import EVENTS, Hooks
 from memd.hosts.setup.installation import Installation, folder_from
 from memd.hosts.setup.mcp_server import JsonServer, wanted
@@ -180,10 +182,27 @@ def _mcp_caller(meta: Mapping[str, Any]) -> dict[str, Any]:
 
 def _settings(installation: Installation) -> list[Entries]:
     state = folder_from(HOST.home_variable, "~") / ".claude.json"
+    hooks = Hooks(HOST.home() / "settings.json", (*EVENTS, "PostToolUseFailure"), installation.hook_command(HOST.name))
     return [
         JsonServer(state, wanted(installation, HOST.name), "claude mcp remove --scope user memd"),
-        Hooks(HOST.home() / "settings.json", (*EVENTS, "PostToolUseFailure"), installation.hook_command(HOST.name)),
+        AllowedTools(hooks, "mcp__memd"),
     ]
+
+
+def _hooks_off_in(top: Path) -> Iterator[tuple[Path, str]]:
+    """The local file has the last word."""
+    from memd.hosts.loading.files import settings
+
+    for name in ("settings.local.json", "settings.json"):
+        if (is_off := (settings(top / ".claude", name, json.loads) or {}).get("disableAllHooks")) is not None:
+            yield from [(top / ".claude" / name, "disableAllHooks")] if is_off is True else []
+            return
+
+
+def _skill_text(text: str) -> str:
+    """It puts a skill's arguments in the place of `$1`, and runs a command that follows `!` as it loads the skill."""
+    head, rule, body = text.partition("\n---\n")
+    return head + rule + re.sub(r"(?<!\S)!(?=`)|(?<=```)!", r"\\!", re.sub(r"(?<!\\)\$(?=\d)", r"\\$", body))
 
 
 def _rule_loading() -> RuleLoading:
@@ -218,5 +237,7 @@ HOST: Host = Host(
     mcp_caller=_mcp_caller,
     asker=ClaudeCodeAsker(),
     settings=_settings,
+    hooks_off_in=_hooks_off_in,
+    skill_text=_skill_text,
     after_setup="Restart Claude Code to load memd. Its own memory is left as it is.",
 )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -112,6 +112,18 @@ def _settings(installation: Installation) -> list[Entries]:
     ]
 
 
+def _hooks_off_in(top: Path) -> Iterator[tuple[Path, str]]:
+    import tomllib
+
+    from memd.hosts.loading.files import settings
+
+    for folder in (top / ".codex", HOST.home()):
+        features = (settings(folder, "config.toml", tomllib.loads) or {}).get("features")
+        if isinstance(features, dict) and "hooks" in features:
+            yield from [(folder / "config.toml", "features.hooks")] if features["hooks"] is False else []
+            return
+
+
 def _untrusted_hooks(texts: Mapping[Path, str]) -> tuple[str, str] | None:
     """Those for which config.toml records no trust. Only Codex can tell whether a recorded hash is current."""
     from memd.hosts.setup.toml_server import parse, table
@@ -159,4 +171,5 @@ HOST: Host = Host(
     after_setup=f"One step is yours, as Codex runs no new or changed hook until you trust it. {_TRUST_STEP}",
     after_uninstall="If you added Codex hooks after memd's, they have moved up: trust them again with /hooks.",
     step_left=_untrusted_hooks,
+    hooks_off_in=_hooks_off_in,
 )

@@ -62,6 +62,10 @@ class Host:
     after_uninstall: str = ""
     step_left: Callable[[Mapping[Path, str]], tuple[str, str] | None] = lambda _: None
     """From the texts of `settings`: what only the user can put right, and how."""
+    hooks_off_in: Callable[[Path], Iterable[tuple[Path, str]]] = lambda _: ()
+    """From a project's top: the settings that switch hooks off there, each with its file."""
+    skill_text: Callable[[str], str] = str
+    """A skill's file, with what the host would substitute or run in it made plain text."""
 
     def home(self) -> Path:
         return folder_from(self.home_variable, self.default_home)

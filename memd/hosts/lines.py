@@ -2,7 +2,9 @@
 
 import io
 import os
+import sys
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -31,16 +33,20 @@ def tail(path: str) -> list[bytes]:
 
 
 def _zstd_lines(file: IO[bytes]) -> Iterator[bytes]:
-    import zstandard
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
     try:
-        frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        yield from _bounded_lines(io.BufferedReader(frames))
-    except zstandard.ZstdError as error:
+        # The host may be in the middle of writing the last frame.
+        with suppress(EOFError), zstd.ZstdFile(file) as frames:
+            yield from _bounded_lines(frames)
+    except zstd.ZstdError as error:
         raise FormatError(f"The transcript {file.name} is damaged: {error}.") from error
 
 
-def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
+def _bounded_lines(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
     is_start = True
     while piece := file.readline(LINE_BYTES):
         is_end = piece.endswith(b"\n") or len(piece) < LINE_BYTES

@@ -12,18 +12,19 @@ from memd.store.files import make_folder, storage_errors, write_atomically
 
 def install(name: str, text: str, hosts: Sequence[str] | None, project: Path | None) -> list[Path]:
     """By default for all hosts, and without a project for the user. Nothing is written unless every place is free."""
+    chosen = list(map(require_host, hosts) if hosts else HOSTS)
     places = [
         [(project / folder if project else host.expand(f"~/{folder}")) / name for folder in host.skill_folders]
-        for host in (map(require_host, hosts) if hosts else HOSTS)
+        for host in chosen
     ]
-    folders = list(dict.fromkeys(first for first, *_ in places))
+    folders = {first: host for (first, *_), host in zip(places, chosen, strict=True)}
     for folder in chain(*places):
         if os.path.lexists(folder):
             raise ConflictError(f"The skill {folder} exists already.", "Give the draft another `name`.")
         if project and not folder.resolve().is_relative_to(project):
             raise RefusedError(f"{folder} leads out of the project through a link.", "Install it for the user instead.")
-    for folder in folders:
+    for folder, host in folders.items():
         with storage_errors(folder):
             make_folder(folder)
-        write_atomically(folder / "SKILL.md", text.encode())
+        write_atomically(folder / "SKILL.md", host.skill_text(text).encode())
     return [folder / "SKILL.md" for folder in folders]

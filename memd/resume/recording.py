@@ -19,7 +19,7 @@ from memd.store.capture_switch import capturing_root
 from memd.store.conversations import OpenConversation
 from memd.store.foreign_files import read_bytes
 from memd.store.handovers import Handovers
-from memd.store.projects import checkout_of
+from memd.store.projects import checkout_of, real_path
 from memd.store.root import RootLocation
 from memd.store.store import Store
 from memd.text.prompts import chat_command, is_acknowledgement, keepable
@@ -85,7 +85,7 @@ def retract(store: Store, live: OpenConversation) -> None:
 
 def worktree_of(location: RootLocation, cwd: str | None) -> str:
     """Outside any project, the folder itself."""
-    return str((checkout_of(cwd) or location.project) if location.project else os.path.realpath(cwd) if cwd else "")
+    return str((checkout_of(cwd) or location.project) if location.project else real_path(cwd) if cwd else "")
 
 
 def digest_of(file: Path) -> str:
@@ -155,7 +155,7 @@ def _written(step: Step, cwd: str) -> list[str]:
 
 
 def _digests(worktree: str, paths: Iterable[str]) -> dict[str, str]:
-    files = (Path(os.path.realpath(path)) for path in paths if "\0" not in path)
+    files = (Path(real_path(path)) for path in paths if "\0" not in path)
     return {
         mask(file.relative_to(worktree).as_posix()): digest_of(file)
         for file in files

@@ -1,11 +1,11 @@
 """Where conversations are captured."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from memd.api.events import CaptureParams, Capturing
 from memd.core.errors import GitError
+from memd.store.projects import real_path
 from memd.store.root import RootLocation
 from memd.store.store import Store
 
@@ -32,8 +32,8 @@ def capturing_root(store: Store, cwd: str | None) -> RootLocation | None:
 def _switches(store: Store, location: RootLocation, cwd: str | None) -> Capturing:
     settings = store.settings().capture
     # A worktree may lie outside the folder that holds its project.
-    here = [Path(os.path.realpath(folder)) for folder in (cwd, location.project) if folder and settings.exclude]
-    excluded = [os.path.realpath(Path(folder).expanduser()) for folder in settings.exclude]
+    here = [Path(real_path(folder)) for folder in (cwd, location.project) if folder and settings.exclude]
+    excluded = [real_path(Path(folder).expanduser()) for folder in settings.exclude]
     return Capturing(
         everywhere=settings.enabled,
         project=store.roots.registry.get(location.id).capture if location.project else None,

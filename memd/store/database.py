@@ -32,7 +32,7 @@ def connect(path: Path | str) -> sqlite3.Connection:
     try:
         connection.executescript(
             "pragma cache_size = -1000; pragma synchronous = normal; pragma secure_delete = on;"
-            "pragma journal_size_limit = 8000000"
+            "pragma journal_size_limit = 8000000; pragma fullfsync = on"
         )
     except sqlite3.Error:
         connection.close()

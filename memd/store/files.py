@@ -1,8 +1,10 @@
 """Changes to files that survive a crash: each is whole or absent, and on disk when the call returns."""
 
+import fcntl
 import os
 import secrets
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -47,7 +49,7 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False, durable:
                 file.write(data)
                 if durable:
                     file.flush()
-                    os.fsync(descriptor)
+                    _sync(descriptor)
         if durable:
             sync_folder(path.parent)
 
@@ -60,7 +62,7 @@ def append_lines(path: Path, lines: bytes) -> None:
             size = file.tell()
             file.write(b"\n" + lines if size and os.pread(file.fileno(), 1, size - 1) != b"\n" else lines)
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         if not size:
             sync_folder(path.parent)
 
@@ -97,6 +99,15 @@ def make_folder(path: Path, *, private: bool = False) -> None:
 def sync_folder(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's cache. Some of its file systems offer nothing more."""
+    if sys.platform == "darwin":
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import sys
 import threading
+import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +40,7 @@ class Projects:
 
     def locate(self, cwd: str) -> Project:
         """Raises NoProjectError, or GitError."""
-        start = Path(os.path.realpath(cwd))
+        start = Path(real_path(cwd))
         if start.is_relative_to(self._home):
             raise NoProjectError(f"{cwd} is inside memd's home, which is no project.", "Use the global scope.")
         marked = None
@@ -74,9 +77,28 @@ class Projects:
         return project
 
 
+def real_path(path: str | Path) -> str:
+    """The one spelling of a path. On macOS `~/Code` and `~/code` are one folder, which `realpath` misses."""
+    real = os.path.realpath(path)
+    return spelled_as_stored(real) if sys.platform == "darwin" else real
+
+
+def spelled_as_stored(path: str) -> str:
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    found = Path("/")
+    for part in Path(path).parts[1:]:
+        names: list[str] = []
+        with suppress(OSError):
+            names = [entry.name for entry in found.iterdir()]
+        found /= part if part in names else next((name for name in names if folded(name) == folded(part)), part)
+    return str(found)
+
+
 def checkout_of(cwd: str | None) -> Path | None:
     """The top of the worktree that holds this folder."""
-    start = Path(os.path.realpath(cwd or "/"))
+    start = Path(real_path(cwd or "/"))
     return next((top for top in (start, *start.parents) if git.is_checkout(top) and top != Path.home()), None)
 
 

@@ -16,7 +16,7 @@ from memd.core.protocols import Clock
 from memd.core.settings import Settings
 from memd.store import git
 from memd.store.faults import Faults
-from memd.store.projects import ROOT_NAME, Project, Projects, checkout_of
+from memd.store.projects import ROOT_NAME, Project, Projects, checkout_of, real_path
 from memd.store.registry import Registry
 from memd.store.root import Root, RootLocation
 from memd.store.state import State
@@ -237,7 +237,7 @@ class Roots:
 
     def _project(self, cwd: str) -> Project:
         """A repository that memd knows stays a project while git cannot read it."""
-        start = Path(os.path.realpath(cwd))
+        start = Path(real_path(cwd))
         try:
             with self.asking_git(start):
                 return self.projects.locate(cwd)

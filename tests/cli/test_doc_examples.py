@@ -16,8 +16,8 @@ from tests.harness import Forks, git, make_repo, put_memory
 
 PROJECT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text() for path in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
-# These lines are left out, as they need a network or take minutes.
-INSTALLS = re.compile(r"^(make|export PATH|pip install|memd model pull)\b.*", re.MULTILINE)
+# These lines are left out, as they need a network or take minutes. tests/install runs the installer.
+INSTALLS = re.compile(r"^(make|export PATH|sh install.sh|memd uninstall|pip install|memd model pull)\b.*", re.MULTILINE)
 PNPM = "use-pnpm-k3v9qa"
 
 # What each page's shell examples must print, besides ending well.

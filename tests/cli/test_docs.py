@@ -14,7 +14,7 @@ def test_the_settings_page_is_current():
 
 
 def commands(group, prefix="memd"):
-    for name, command in getattr(group, "commands", {}).items():
+    for name, command in ((name, each) for name, each in getattr(group, "commands", {}).items() if not each.hidden):
         yield f"{prefix} {name}"
         yield from commands(command, f"{prefix} {name}")
 

@@ -29,7 +29,7 @@ def test_the_command_line_loads_only_the_core_the_api_the_hosts_and_the_client()
     loaded = modules_after("from memd.cli.main import build_app; build_app()")
     packages = {name.split(".")[1] for name in loaded if name.startswith("memd.")}
     assert packages == {"cli", "core", "api", "hosts", "clients"}
-    assert not loaded & {"tomlkit", "yaml", "zstandard"}
+    assert not loaded & {"tomlkit", "yaml", "backports.zstd", "compression.zstd"}
 
 
 def test_serve_loads_nothing_of_the_command_line(daemon):

@@ -10,7 +10,12 @@ def test_an_mcp_client_saves_and_finds_and_outlives_the_daemon(daemon, repo):
         async with stdio_client(server) as streams, ClientSession(*streams) as session:
             assert "long-term memory" in (await session.initialize()).instructions
             tools = (await session.list_tools()).tools
-            assert [tool.name for tool in tools if tool.annotations.read_only_hint] == ["search", "get", "status"]
+            assert [tool.name for tool in tools if tool.annotations.read_only_hint] == [
+                "search",
+                "get",
+                "resume",
+                "status",
+            ]
             saved = await session.call_tool("save", {"text": "Use pnpm.", "cues": ["add a library"]})
             assert "(project)" in saved.content[0].text
             assert "Use pnpm." in (await session.call_tool("search", {"query": "library"})).content[0].text

@@ -29,7 +29,7 @@ def test_the_tools_are_listed_before_the_rest_of_memd_is_imported(sandbox):
     assert [tool["inputSchema"] for tool in listed] == [tool.input_schema for tool in tool_list().tools]
     loaded = {line.rpartition("|")[2].strip() for line in log.read_text().splitlines()}
     assert "memd.cli.mcp_bridge" in loaded
-    assert not loaded & {"typer", "numpy", "jsonrpcserver", "memd.api"}
+    assert not loaded & {"typer", "numpy", "jsonrpcserver", "memd.api", "pydantic"}
 
 
 @pytest.mark.parametrize(("asked", "agreed"), [("2025-06-18", "2025-06-18"), ("2999-01-01", "2025-11-25")])
@@ -42,6 +42,9 @@ def test_bad_calls_get_their_code_and_the_server_goes_on(sandbox):
     with greeted(sandbox) as (bridge, _):
         unknown = bridge.ask("tools/call", name="x")["error"]
         shapeless = bridge.ask("tools/call", name="search", arguments="pnpm")["error"]
+        for line, code in (("{", -32700), ("[]", -32600), ('{"id": 1, "method": "x"}', -32601)):
+            print(line, file=bridge.process.stdin, flush=True)
+            assert bridge.reply()["error"]["code"] == code
         assert bridge.ask("ping")["result"] == {}
     assert (unknown["code"], shapeless["code"]) == (-32602, -32602)
     assert "search" in unknown["message"]
@@ -76,10 +79,12 @@ def test_a_hung_call_holds_up_no_ping_and_a_cancelled_one_never_reaches_the_daem
     assert sorted((reply["id"], reply["result"]["isError"]) for reply in replies) == [(1, True), (3, True)]
 
 
-def test_a_client_that_first_tries_the_stateless_revision_is_served(daemon, repo):
+@pytest.mark.parametrize("mode", ["auto", "2026-07-28"])
+def test_a_client_of_the_stateless_revision_is_served(daemon, repo, mode):
     async def save():
         server = StdioServerParameters(command=MEMD, args=["mcp"], env=daemon.env, cwd=repo)
-        async with Client(server, mode="auto") as client:
+        async with Client(server, mode=mode) as client:
+            assert (await client.list_tools()).tools
             return await client.call_tool("save", {"text": "提交前先运行测试。"})
 
     assert not anyio.run(save).is_error

@@ -1,6 +1,7 @@
 """`memd setup` and `memd doctor`, as a user runs them. PATH holds no host and no real systemctl."""
 
 import json
+import plistlib
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from memd.core.home import Home
 from memd.hosts.setup.installation import Installation
 from memd.store.counters import last_contacts
+from memd.store.projects import spelled_as_stored
 from tests.harness import eventually, put_memory
 
 HOSTS = ("dsh", "claude-code", "codex")
@@ -67,7 +69,7 @@ def test_changes_are_shown_and_asked_for_and_the_hosts_own_memory_stays_on(run, 
     assert "sk-secret" not in shown
     settings = json.loads(target.read_text())
     assert len(settings.pop("hooks")) == 9
-    assert settings == mine
+    assert settings == mine | {"permissions": {"allow": ["mcp__memd"]}}
     assert [path for path, (_, data) in snapshot(sandbox).items() if data and b"sk-secret" in data] == [
         path for path, (_, data) in before.items() if data and b"sk-secret" in data
     ]
@@ -161,3 +163,52 @@ def test_doctor_names_faults_with_and_without_a_daemon(run, daemon, repo):
     shown = run("doctor", cwd=repo, status=1)
     assert [text for text in ("Not running", "Upgrade memd.", "recall.limit?") if text not in shown] == []
     assert not daemon.listening()
+
+
+def test_memds_tools_are_allowed_once_and_the_users_own_rule_stays(run, sandbox):
+    file = write(sandbox / ".claude/settings.json", '{"permissions": {"allow": ["Read"]}}')
+    run("setup", "claude-code", "--yes")
+    assert json.loads(file.read_text())["permissions"]["allow"] == ["Read", "mcp__memd"]
+    file.write_text(file.read_text().replace("mcp__memd", "Edit"))
+    assert "already set up" in run("setup", "claude-code", "--yes")
+    run("setup", "--uninstall", "--yes")
+    write(file, theirs := '{"permissions": {"allow": ["mcp__memd"]}}')
+    run("setup", "claude-code", "--yes")
+    run("setup", "--uninstall", "--yes")
+    assert file.read_text() == theirs
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        ("claude-code", ".claude/settings.local.json", '{"disableAllHooks": true}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+    ],
+)
+def test_the_doctor_sees_hooks_that_a_project_switches_off(run, repo, host, file, text):
+    run("setup", host, "--yes")
+    write(repo / file, text)
+    assert f"{repo / file} switches memd's hooks off" in findings(run, host, cwd=repo)
+
+
+def test_a_launchd_agent_is_written_and_removed(run, sandbox):
+    before = snapshot(sandbox)
+    run("setup", "launchd", "--yes")
+    agent = plistlib.loads((sandbox / "Library/LaunchAgents/memd.plist").read_bytes())
+    assert (agent["ProgramArguments"][-2:], agent["RunAtLoad"]) == (["memd", "serve"], True)
+    assert "already set up" in run("setup", "launchd", "--yes")
+    run("setup", "--uninstall", "--yes")
+    assert snapshot(sandbox) == before
+
+
+def test_a_moved_host_folder_is_found_by_a_daemon_that_has_another_environment(daemon, sandbox):
+    write(sandbox / "moved/AGENTS.md", "Keep every migration reversible.")
+    daemon.cli("import", "--yes", CODEX_HOME=str(sandbox / "moved"))
+    daemon.kill()
+    daemon.start()
+    assert [(each["scope"], each["rules"]) for each in daemon.call("sources")["files"]] == [("global", 1)]
+
+
+def test_a_path_is_spelled_as_the_disk_has_it(sandbox):
+    (sandbox / "Code/Café").mkdir(parents=True)
+    assert spelled_as_stored(f"{sandbox}/code/cafe\u0301/New") == f"{sandbox}/Code/Café/New"

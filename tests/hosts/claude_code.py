@@ -18,7 +18,7 @@ class ClaudeCode(Host):
         self.program = installed("claude-code/node_modules/@anthropic-ai/claude-code-linux-*/claude")
         self.folder = home / ".claude"
         # Headless, nobody can answer a permission prompt.
-        self.options = ["--permission-mode", "default", "--allowedTools", "Bash,Write,mcp__memd"]
+        self.options = ["--permission-mode", "default", "--allowedTools", "Bash,Write"]
         self.env |= {
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": model.url,

@@ -59,8 +59,9 @@ def uv_git_lower_bounds(user, python, sources):
 def readme(user, python, sources):
     clone = user.home / "clone"
     user.run("git", "clone", sources.repository, clone)
-    user.install("make", "setup", f"PYTHON={python}", cwd=clone)
-    return clone / ".venv" / "bin"
+    user.install("env", f"PYTHON={python}", "sh", "install.sh", cwd=clone)
+    shutil.rmtree(clone)
+    return user.home / ".local" / "bin"
 
 
 def _pip(user, python, source):

@@ -105,7 +105,7 @@ def test_the_panel_serves_its_files_and_the_memories(user):
                     connection.request(*request)
                     return connection.getresponse().read()
 
-            files = list((PROJECT / "memd" / "front" / "panel" / "static").iterdir())
+            files = list((PROJECT / "memd" / "panel" / "static").iterdir())
             assert [file.name for file in files if fetch("GET", f"/{file.name}") != file.read_bytes()] == []
             call = json.dumps({"method": "list", "params": {"cwd": str(user.shop)}})
             headers = {"Authorization": f"Bearer {parse_qs(link.fragment)['token'][0]}"}

@@ -52,4 +52,4 @@ class User:
         network = {name: value for name, value in os.environ.items() if _NETWORK.fullmatch(name)}
         # The tester's own folders are not this user's.
         network = {name: value for name, value in network.items() if not re.match("(PIP|UV)_.*_DIR", name)}
-        self.run(*command, env=network, **options)
+        return self.run(*command, env=network, **options)

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-import zstandard
 
 from memd.core.errors import FormatError
 from memd.core.turns import Step
@@ -15,6 +14,7 @@ from memd.hosts.pure.transcripts import MOST_STEPS, STEP_CHARS
 from memd.hosts.table import require_host
 from memd.hosts.transcripts import read_turns
 from memd.text.prompts import clipped
+from tests.zstd import zstd
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "transcripts"
 HOSTS = ("claude-code", "codex", "dsh")
@@ -177,7 +177,9 @@ def test_odd_lines_and_injected_text_change_nothing(host, tmp_path):
 
 
 def test_dsh_frames_are_read_from_the_sessions_folder_up_to_a_torn_one(tmp_path):
-    *frames, last = map(zstandard.ZstdCompressor(write_checksum=True).compress, lines_of("dsh"))
+    *frames, last = (
+        zstd.compress(line, options={zstd.CompressionParameter.checksum_flag: 1}) for line in lines_of("dsh")
+    )
     (tmp_path / "session.v3.jsonl").touch()
     for kept in [*range(len(last) - 8), len(last)]:
         (tmp_path / "session.v4.jsonl.zstd").write_bytes(b"".join(frames) + last[:kept])

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 import pytest
-import zstandard
 
 from memd.transfer.importers import transcripts
 from memd.transfer.pure.records import ImportedTurn
+from tests.zstd import zstd
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/transcripts"
 PLACES = {
@@ -18,7 +18,7 @@ def install(sandbox, host):
     file = sandbox / PLACES[host]
     file.parent.mkdir(parents=True)
     lines = (FIXTURES / f"{host}.jsonl").read_bytes().splitlines(keepends=True)
-    file.write_bytes(b"".join(map(zstandard.compress, lines) if host == "dsh" else lines))
+    file.write_bytes(b"".join(map(zstd.compress, lines) if host == "dsh" else lines))
     return file
 
 

@@ -15,6 +15,8 @@ from memd.cli.connection import call, here
 from memd.cli.output import note, report, say, table
 from memd.cli.progress import progress_bar
 from memd.core.errors import InvalidError
+from memd.core.home import Home
+from memd.hosts import moved_homes
 
 app = typer.Typer()
 
@@ -50,6 +52,7 @@ def import_(
         params = transfer.UndoImportParams(id=str(path) if path else None)
         report(call(transfer.IMPORT_UNDO, params, timeout=None), as_json, _show_undone)
         return
+    moved_homes.tell_daemon(Home.from_environment())
     asks = sys.stdin.isatty() and not (yes or dry_run or as_json)
     sources = [path.absolute()] if path else _offered(as_json, goes_on=asks or yes or dry_run or with_model)
     estimate = _estimate(sources, _folders(mapped), as_json) if with_model or not as_json else None

@@ -11,7 +11,7 @@ from memd.hosts.table import NAMES
 
 app = typer.Typer()
 
-Target = StrEnum("Target", [*NAMES, "systemd"])  # type: ignore[misc]
+Target = StrEnum("Target", [*NAMES, "systemd", "launchd"])  # type: ignore[misc]
 
 
 @app.command()
@@ -21,13 +21,15 @@ def setup(
         typer.Argument(
             metavar="[HOST]...",
             case_sensitive=False,
-            help=f"{', '.join(NAMES)}, or systemd for the units alone. By default, all that are installed.",
+            help=f"{', '.join(NAMES)}, systemd or launchd. By default, all that are installed.",
         ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove memd's entries. Memories stay.")] = False,
-    no_systemd: Annotated[bool, typer.Option("--no-systemd", help="Leave the systemd units out.")] = False,
+    no_systemd: Annotated[
+        bool, typer.Option("--no-systemd", help="Leave out the systemd units, or the launchd agent.")
+    ] = False,
     model: Annotated[
         bool | None,
         typer.Option("--model/--no-model", help="Allow or decline learning through the host's own model, unasked."),

@@ -13,6 +13,8 @@ from memd.cli.connection import call, here
 from memd.cli.editor import edited
 from memd.cli.output import note, report, say, stderr, verbatim
 from memd.core.errors import NotFoundError, RefusedError
+from memd.core.home import Home
+from memd.hosts import moved_homes
 from memd.hosts.table import NAMES
 
 app = typer.Typer()
@@ -103,6 +105,7 @@ def accept(
         if not sys.stdin.isatty():
             raise RefusedError("Nothing was installed, as nobody can be asked.", "Read it, then add --yes.")
         typer.confirm("Install it?", abort=True)
+    moved_homes.tell_daemon(Home.from_environment())
     report(call(skills.SKILLS_ACCEPT, params), as_json, lambda done: say("\n".join(["Installed:", *done.paths])))
 
 

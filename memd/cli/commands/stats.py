@@ -10,7 +10,6 @@ from memd.cli.commands.gate import show_gate
 from memd.cli.connection import call, here
 from memd.cli.output import report, say, table
 from memd.cli.views import local_time
-from memd.store.unchecked import Unchecked
 
 app = typer.Typer()
 
@@ -63,6 +62,8 @@ def _show_stats(stats: Stats) -> None:
             say("  Not trusted: its P0 memories count as P1 until you run `memd trust`.", "yellow")
     say()
     if stats.unchecked:
+        from memd.store.unchecked import Unchecked
+
         say(f"{Unchecked(stats.unchecked.calls, stats.unchecked.since)}\n")
     if (stopped := sum(week.stopped for week in stats.weeks)) or stats.guards:
         say(f"Guards in force: {stats.guards}. Calls stopped in {len(stats.weeks)} weeks: {stopped:,}.\n")

@@ -18,7 +18,7 @@ from memd.cli.views import local_time
 from memd.core.errors import MemdError, NoProjectError, SettingsError
 from memd.core.home import Home
 from memd.hosts.host import Host
-from memd.hosts.setup import systemd
+from memd.hosts.setup import launchd, systemd
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.parts import Part
 from memd.hosts.setup.plan import naming, text_of
@@ -28,7 +28,7 @@ from memd.store import unchecked
 from memd.store.config import load_settings
 from memd.store.counters import last_contacts
 from memd.store.parts import files_quoting_conversations
-from memd.store.projects import ROOT_NAME, Projects
+from memd.store.projects import ROOT_NAME, Projects, checkout_of
 from memd.store.version import check_format
 
 Status = Literal["ok", "note", "broken"]
@@ -58,6 +58,7 @@ def diagnose(installation: Installation) -> Diagnosis:
     for host in HOSTS:
         checks += _or_broken(host.name, _host(home, host, host.part(installation), heard.get(host.name)))
     checks += _or_broken(systemd.NAME, _units(systemd.part(installation)))
+    checks += _or_broken(launchd.NAME, _agent(launchd.part(installation)))
     return Diagnosis(health="broken" if any(check.status == "broken" for check in checks) else "ok", checks=checks)
 
 
@@ -173,11 +174,15 @@ def _host(home: Home, host: Host, part: Part, heard: datetime | None) -> Iterato
     problems = [*_entries(part)]
     if step := host.step_left({entries.path: text_of(entries.path) for entries in part.files}):
         problems.append(_check(host.name, "note", *step))
+    for file, setting in host.hooks_off_in(checkout_of(here(Located).cwd) or Path.cwd()):
+        problems.append(
+            _check(host.name, "note", f"`{setting}` in {file} switches memd's hooks off here.", "Remove it.")
+        )
     yield from problems
     if heard:
         yield _check(host.name, "ok", f"{'Last' if problems else 'Set up; last'} heard from {local_time(heard)}.")
     elif not problems:
-        cure = f"Restart {host.title} and send a prompt. If this stays, look for a warning about memd as it starts."
+        cure = f"Restart {host.title} and send a prompt. If this stays, look for a warning, or a policy on hooks."
         yield _check(host.name, "note", "Set up, but never heard from.", cure)
     with suppress(SettingsError):  # The check of the settings says why.
         yield from _model(home, host, Consent.read(home))
@@ -206,6 +211,10 @@ def _units(units: Part) -> Iterator[Check]:
         yield _check(units.name, "note", "The units are not enabled.", "Run `memd setup systemd` in a login session.")
 
 
+def _agent(agent: Part) -> Iterator[Check]:
+    yield from _entries(agent) if _is_set_up(agent) else ()
+
+
 def _is_set_up(part: Part) -> bool:
     for entries in part.files:
         with naming(entries.path):
@@ -215,7 +224,7 @@ def _is_set_up(part: Part) -> bool:
 
 
 def _entries(part: Part) -> Iterator[Check]:
-    again = f"Run `memd setup {part.name}`."
+    again, notes = f"Run `memd setup {part.name}`.", read_record(Home.from_environment()).notes
     for entries in part.files:
         path, text = entries.path, text_of(entries.path)
         with naming(path):
@@ -223,7 +232,7 @@ def _entries(part: Part) -> Iterator[Check]:
                 yield _check(part.name, "broken", f"{path} has lost memd's entry.", again)
             elif gone := [program for program in entries.programs(text) if not os.access(program, os.F_OK)]:
                 yield _check(part.name, "broken", f"{path} runs {gone[0]}, which no longer exists.", again)
-            elif entries.add(text, {}) != text:
+            elif entries.add(text, dict(notes.get(str(path), {}))) != text:
                 message = f"{path} is set up for another copy, version or home of memd."
                 yield _check(part.name, "note", message, f"To use this one, run `memd setup {part.name}`.")
             if setting := entries.switched_off(text):

@@ -9,7 +9,8 @@ from memd.cli.connection import daemon_runs
 from memd.cli.output import note, say
 from memd.cli.setup import host_model
 from memd.core.errors import InvalidError, MemdError
-from memd.hosts.setup import systemd
+from memd.hosts import moved_homes
+from memd.hosts.setup import launchd, systemd
 from memd.hosts.setup.apply import apply
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.parts import Part
@@ -28,26 +29,34 @@ class Dialogue:
     uninstall: bool
     model: bool | None
     stop_daemon: Callable[[], None]
+    expects_yes: bool = False
+    """Running the installer is a wish to be set up, so there no answer agrees."""
     failed: bool = False
 
     def run(self, names: Sequence[str], *, with_systemd: bool) -> None:
         known, units = [host.part(self.installation) for host in HOSTS], systemd.part(self.installation)
+        agent = launchd.part(self.installation)
         chosen = [host for host in known if (host.name in names if names else host.installed or self.uninstall)]
         if not names and not chosen:
             say(f"No host was found. To set one up before it is installed: memd setup {'|'.join(NAMES)}")
             return
         new = [host.name for host in chosen if not self._has_entries(host)]
         agreed = [host for host in chosen if self._host(host)]
+        is_last = self.uninstall and not any(self._has_entries(host) for host in known if host not in agreed)
+        wants_agent = is_last and self._has_entries(agent) if self.uninstall else bool(agreed) and agent.installed
+        if with_systemd and (wants_agent or agent.name in names):
+            self.change(agent)
         if units.name in names:
             wanted = True
         elif self.uninstall:
             # The units serve every host, so they go with the last.
-            wanted = self._has_entries(units) and not any(self._has_entries(h) for h in known if h not in agreed)
+            wanted = is_last and self._has_entries(units)
         else:
             wanted = bool(agreed) and units.installed and (not names or systemd.manager_answers())
         if wanted and with_systemd:
             self._units(units)
         if agreed and not (self.dry_run or self.uninstall):
+            moved_homes.tell_daemon(self.installation.home)
             hosts = [require_host(host.name) for host in agreed]
             with self._noting_failure():
                 host_model.offer(self.installation.home, hosts, new=new, yes=self.yes, wanted=self.model)
@@ -55,6 +64,11 @@ class Dialogue:
             say("This was a dry run: nothing was changed.")
         elif self.uninstall and self.installation.home.global_root.is_dir():
             say(f"Your memories stay in {self.installation.home.path} and in your projects.")
+
+    def change(self, part: Part) -> None:
+        """Of a part that needs nothing but its files."""
+        if (changes := self._shown(part)) and self._agreed(part) and not self.dry_run:
+            self._apply(part, changes)
 
     def _host(self, host: Part) -> bool:
         """Whether it is now as asked, or would be but for a dry run."""
@@ -64,6 +78,7 @@ class Dialogue:
         if self.uninstall and not self.dry_run:
             # First, so that the last entry's removal finds the folders that set-up made empty.
             with self._noting_failure():
+                moved_homes.forget(self.installation.home, require_host(host.name))
                 host_model.withdraw(self.installation.home, require_host(host.name), declined=False)
         if changes and not self.dry_run:
             self._apply(host, changes)
@@ -111,7 +126,8 @@ class Dialogue:
             say(f"{part.title}: nothing was changed.")
             return None
         if not changes and not pending:
-            say(f"{part.title}: {'nothing to remove' if self.uninstall else 'already set up'}.")
+            if part.installed or not self.uninstall:
+                say(f"{part.title}: {'nothing to remove' if self.uninstall else 'already set up'}.")
             return changes
         say(part.title, "bold")
         for change in changes:
@@ -124,8 +140,12 @@ class Dialogue:
     def _agreed(self, part: Part) -> bool:
         if self.yes or self.dry_run:
             return True
-        print(f"{'Remove memd from' if self.uninstall else 'Set up'} {part.title}? [y/N] ", end="", flush=True)
-        if not (answer := sys.stdin.readline()):
+        choices = "Y/n" if self.expects_yes else "y/N"
+        print(f"{'Remove memd from' if self.uninstall else 'Set up'} {part.title}? [{choices}] ", end="", flush=True)
+        if not (answer := sys.stdin.readline()).strip() and self.expects_yes:
+            print("" if answer else "yes\n", end="")
+            return True
+        if not answer:
             say()
             raise InvalidError("Nobody answered, so this was not done.", "Pass --yes to agree beforehand.")
         if answer.strip().lower() not in ("y", "yes"):

@@ -5,8 +5,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-import zstandard
-
 from memd.core import limits
 from tests.bench.trials.measures import (
     MIB,
@@ -19,6 +17,7 @@ from tests.bench.trials.measures import (
 )
 from tests.fuzz.damage import FIXTURES
 from tests.harness import make_repo
+from tests.zstd import zstd
 
 
 def imported(daemon, path, **params):
@@ -90,7 +89,7 @@ def imported_transcript(daemon):
     turns = imported(daemon, plain, dry_run=True)[0]
     assert turns
     packed = daemon.folder / "packed.jsonl.zstd"
-    with zstandard.open(packed, "wb") as file:
+    with zstd.open(packed, "wb") as file:
         for line in lines.splitlines():
             file.write(line.ljust(4 * MIB - 1) + b"\n")
         for _ in range(1000):
