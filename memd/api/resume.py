@@ -1,6 +1,7 @@
 """The method that hands one conversation's work to another."""
 
 from datetime import date, datetime
+from typing import Literal
 
 from pydantic import Field
 
@@ -55,6 +56,17 @@ class PastConversation(Result):
     """The conversation whose work it took up, if any."""
 
 
+class ChangesSince(Result):
+    other_worktree: bool
+    """It worked in another worktree than that of `cwd`."""
+    branch_here: str
+    its_branch: Literal["kept", "rewritten", "gone", "unknown"]
+    commits: int
+    """Those that its branch has gained."""
+    files: list[str]
+    """Those of its files that are not, here, as it left them."""
+
+
 class Resumed(Result):
     conversations: list[PastConversation]
     """Newest first."""
@@ -64,6 +76,8 @@ class Resumed(Result):
     """The session of that one: the latest on this branch, else in this worktree, else of all."""
     record: list[str]
     """The same lines without the frame."""
+    changes: ChangesSince | None
+    """What has moved on since that one."""
 
 
 RESUME = Method(

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from memd.api import admin, daemon, gate, guards, log, memories, overview, review, sharing, skills, sources, upkeep
 from memd.api.method import Method
+from memd.api.resume import RESUME
 from memd.clients.memd_client import Client
 from memd.core.errors import RefusedError
 
@@ -17,7 +18,7 @@ _OFFERED: tuple[Method[Any, Any], ...] = (
     *(review.REVIEW_LIST, review.REVIEW_APPROVE, review.REVIEW_REJECT),
     *(skills.SKILLS_LIST, skills.SKILLS_DRAFT, skills.SKILLS_REVISE, skills.SKILLS_ACCEPT, skills.SKILLS_DECLINE),
     *(overview.PROJECTS, overview.ACTIVITY, overview.SETTINGS_GET, overview.SETTINGS_SET, overview.MODELS),
-    *(log.LOG_LIST, log.LOG_GET, log.MEND),
+    *(log.LOG_LIST, log.LOG_GET, log.MEND, RESUME),
     *(daemon.PING, admin.STATS, gate.TASKS_LIST),
 )
 METHODS = {method.name: method for method in _OFFERED}

@@ -7,7 +7,7 @@ from datetime import datetime, time
 from functools import cached_property
 from pathlib import Path
 
-from memd.api.resume import PastConversation, Resumed, ResumeParams
+from memd.api.resume import ChangesSince, PastConversation, Resumed, ResumeParams
 from memd.core.conversation import Conversation
 from memd.core.errors import GitError, StorageError
 from memd.core.handover import Handover
@@ -56,33 +56,44 @@ class _Here:
         found = [each for each in on_branch if each.worktree == self.worktree] or on_branch
         return (found or self.records.latest(replace(wanted, worktree=self.worktree), 1) or latest)[0]
 
-    def lines_of(self, chosen: Handover, asking: str | None) -> list[str]:
+    def lines_of(self, chosen: Handover, changes: ChangesSince, asking: str | None) -> list[str]:
         beside = self.records.latest(self.among(Filter(but=asking, since=chosen.started)), _RECENT)
         others = sum(each.session not in (chosen.session, chosen.continues) for each in beside)
-        since = [*self._moves(chosen), *([f"other conversations here: {others}"] if others else [])]
+        since = [*_in_words(chosen, changes), *([f"other conversations here: {others}"] if others else [])]
         return wording.lines_of(chosen, _title(chosen.host), self.store.clock.now(), since)
 
-    def _moves(self, chosen: Handover) -> list[str]:
-        moves = [f"it was in the worktree {chosen.worktree}"] if chosen.worktree != self.worktree else []
-        if self.branch != chosen.branch:
-            moves.append(f"you are on {self.branch or 'no branch'} now")
+    def changes_since(self, chosen: Handover) -> ChangesSince:
+        worktree = self.worktree or chosen.worktree
+        files = [name for name, left in reversed(chosen.files.items()) if digest_of(Path(worktree, name)) != left]
+        changes = ChangesSince(
+            other_worktree=worktree != chosen.worktree,
+            branch_here=self.branch,
+            its_branch="unknown",
+            commits=0,
+            files=files,
+        )
         with suppress(GitError):
-            if chosen.commit and chosen.branch and self.worktree:
-                moves += _moves_of_branch(git.commits_since(Path(self.worktree), chosen.commit, chosen.branch))
-        changed = [
-            name for name, left in reversed(chosen.files.items()) if digest_of(Path(self.worktree, name)) != left
-        ]
-        if changed:
-            more = f" and {len(changed) - _MOST_FILES_NAMED} more" if len(changed) > _MOST_FILES_NAMED else ""
-            moves.append(f"changed here: {', '.join(changed[:_MOST_FILES_NAMED])}{more}")
-        return moves or (["the branch and those files are as it left them"] if chosen.files and chosen.commit else [])
+            if chosen.commit and chosen.branch and worktree:
+                counts = git.commits_since(Path(worktree), chosen.commit, chosen.branch)
+                lost, gained = counts or (0, 0)
+                state = "gone" if counts is None else "rewritten" if lost else "kept"
+                return changes.model_copy(update={"its_branch": state, "commits": gained})
+        return changes
 
 
-def _moves_of_branch(counts: tuple[int, int] | None) -> list[str]:
-    if counts is None:
-        return ["its branch is gone"]
-    lost, gained = counts
-    return ["its branch was rewritten"] if lost else [f"new commits on its branch: {gained}"] if gained else []
+def _in_words(chosen: Handover, changes: ChangesSince) -> list[str]:
+    more = len(changes.files) - _MOST_FILES_NAMED
+    files = ", ".join(changes.files[:_MOST_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+    moves = {
+        f"it was in the worktree {chosen.worktree}": changes.other_worktree,
+        f"you are on {changes.branch_here or 'no branch'} now": changes.branch_here != chosen.branch,
+        "its branch is gone": changes.its_branch == "gone",
+        "its branch was rewritten": changes.its_branch == "rewritten",
+        f"new commits on its branch: {changes.commits}": changes.its_branch == "kept" and changes.commits,
+        f"changed here: {files}": files,
+    }
+    unmoved = ["the branch and those files are as it left them"] if chosen.files and chosen.commit else []
+    return [words for words, holds in moves.items() if holds] or unmoved
 
 
 def _title(host: str) -> str:
@@ -100,15 +111,16 @@ def resume(store: Store, params: ResumeParams) -> Resumed:
         since=datetime.combine(params.since, time.min).astimezone() if params.since else None,
         until=datetime.combine(params.until, time.max).astimezone() if params.until else None,
     )
-    chosen = (here.records.get(conversation) if conversation and here.location.project else None) or here.likeliest(
-        wanted
-    )
-    lines = here.lines_of(chosen, asking) if chosen else []
+    exact = here.records.get(conversation) if conversation and (here.location.project or not params.cwd) else None
+    chosen = exact or here.likeliest(wanted)
+    changes = here.changes_since(chosen) if chosen else None
+    lines = here.lines_of(chosen, changes, asking) if chosen and changes else []
     return Resumed(
         conversations=[*map(_view, here.records.latest(here.among(wanted), params.limit, params.offset))],
         context=wording.framed(lines) if lines else "",
         chosen=chosen and chosen.session,
         record=lines,
+        changes=changes,
     )
 
 
@@ -158,7 +170,7 @@ def if_asked(store: Store, conversation: Conversation, cwd: str | None, prompt: 
     conversation.took_up = chosen.session
     if not conversation.has_begun and capturing_root(store, cwd):
         _take_up(here, conversation, chosen)
-    return wording.framed(here.lines_of(chosen, conversation.session))
+    return wording.framed(here.lines_of(chosen, here.changes_since(chosen), conversation.session))
 
 
 def _take_up(here: _Here, conversation: Conversation, chosen: Handover) -> None:

@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 from tests.harness import Daemon, make_repo
+from tests.hosts.interrupting import TASK, killed_at_work
 from tests.hosts.model import Memd, Model, Say
 from tests.hosts.story import REASON, REQUEST, RULE, RUNNERS
 
@@ -92,7 +93,16 @@ def tell(home, daemon, model):
     print(f"  It arrived intact in {', '.join(blocks)}. This is the block that codex sent:")
     quote(blocks["codex"])
 
-    heading("8. With the daemon hung or dead, the hosts carry on")
+    heading("8. Claude Code is killed in mid-turn, and Codex takes the work up")
+    killed_at_work(claude, shop, daemon)
+    print(f'  claude-code: "{TASK}"\n  It writes a file, runs a check that fails, and is killed.')
+    prompt = "Where did I leave off?"
+    record = "".join(frames(codex.run(prompt, shop), "memd-resume"))
+    expect(TASK in record and "Files changed: limit.py" in record, "the record of the killed conversation")
+    print(f'  codex: "{prompt}"')
+    quote(record)
+
+    heading("9. With the daemon hung or dead, the hosts carry on")
     for state, blow in (("hung", signal.SIGSTOP), ("dead", signal.SIGKILL)):
         daemon.process.send_signal(blow)
         for name, host in hosts.items():

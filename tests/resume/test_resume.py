@@ -115,6 +115,32 @@ def test_a_record_stays_within_its_budget_and_its_frame(memd, repo, turn, word):
     assert told.count("</") == 1
 
 
+def test_the_task_is_not_lost_behind_follow_ups_and_pasted_output(memd, repo, turn):
+    output = f"it fails\n{'─' * 300}\nNo tests were found.\nRetrying without the cache..."
+    for prompt in ("Say hello.", TASK, "still broken", "check the log", "restart loop!", "check the log", output):
+        turn(prompt, answer=f"Let me look. {'Some detail. ' * 300}{ANSWER}")
+    found = memd.call("resume", cwd=repo)
+    assert [found["context"].count(text) for text in (TASK, "check the log", "─", ANSWER)] == [1, 1, 3, 1]
+    assert found["conversations"][0]["instructions"] == []
+
+
+def test_an_answer_is_not_taken_for_that_of_a_later_prompt(memd, repo, turn, say):
+    turn(TASK, answer=ANSWER)
+    assert f"Last answer: {ANSWER}" in memd.call("resume", cwd=repo)["record"]
+    memd.clock.advance(minutes=1)
+    say("prompt", "s", text="Now the refill.")
+    assert f"Last answer, to an earlier prompt: {ANSWER}" in memd.call("resume", cwd=repo)["record"]
+
+
+def test_with_no_folder_a_record_is_compared_with_its_own(memd, sandbox, turn):
+    (folder := sandbox / "notes").mkdir()
+    (folder / "plan.md").write_text("a")
+    turn(TASK, "plan.md", cwd=folder, session="s1")
+    turn("Another task.", cwd=folder, session="s10")
+    found = memd.call("resume", conversation="s1")
+    assert (found["chosen"], found["conversations"][1]["files"], found["changes"]["files"]) == ("s1", ["plan.md"], [])
+
+
 def test_the_tool_lists_and_filters(memd, repo, turn):
     turn(TASK, "api/limit.py", host="claude-code")
     memd.clock.advance(days=3)

@@ -1,6 +1,7 @@
 """The command that shows where earlier work stopped."""
 
 import sys
+import unicodedata
 from datetime import datetime
 from typing import Annotated
 
@@ -49,7 +50,7 @@ def _chosen(found: Resumed) -> str:
     _show_list(found)
     sessions = {str(number): each.session for number, each in enumerate(found.conversations, 1)}
     likeliest = next((number for number, session in sessions.items() if session == found.chosen), "1")
-    while (number := typer.prompt("\nWhich", default=likeliest).strip()) not in sessions:
+    while (number := unicodedata.normalize("NFKC", typer.prompt("\nWhich", default=likeliest)).strip()) not in sessions:
         note(f"Type a number from 1 to {len(sessions)}.")
     return sessions[number]
 

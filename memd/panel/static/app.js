@@ -10,15 +10,18 @@ import memories from "./memories.js";
 import prompt from "./prompt.js";
 import review from "./review.js";
 import settings from "./settings.js";
+import timeline from "./timeline.js";
 
-const SCREENS = { activity, memories, guards, review, log, prompt, settings };
+const SCREENS = { activity, memories, guards, review, timeline, log, prompt, settings };
 const PING_MILLISECONDS = 2000;
 const main = document.getElementById("screen");
 let projects = [];
 // Undefined until the daemon has been asked; null is no project.
 let project;
 
-const current = () => (Object.hasOwn(SCREENS, location.hash.slice(1)) ? location.hash.slice(1) : "activity");
+// An address is a screen's name, and perhaps what to show there: #log?conversation=ID.
+const address = () => location.hash.slice(1).split("?");
+const current = () => (Object.hasOwn(SCREENS, address()[0]) ? address()[0] : "activity");
 
 function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
@@ -41,6 +44,7 @@ async function findProjects() {
 function switchProject({ target }) {
   project = projects.find(({ id }) => id === target.value) ?? null;
   sessionStorage.setItem("folder", project?.folder ?? "");
+  history.replaceState(null, "", `#${current()}`);
   draw();
 }
 
@@ -84,7 +88,7 @@ function draw() {
   refill(main, h("h1", {}, t(`screen.${name}`)), h("p", { class: "lead" }, t(`lead.${name}`)), body);
   loader(body, async () => {
     if (project === undefined) await findProjects();
-    return SCREENS[name]({ project, cwd: project?.folder ?? null });
+    return SCREENS[name]({ project, cwd: project?.folder ?? null, query: new URLSearchParams(address()[1]) });
   })();
 }
 

@@ -21,4 +21,5 @@ export const number = (value) => value.toLocaleString(locale(), { maximumFractio
 export const percent = (share) => share.toLocaleString(locale(), { style: "percent" });
 export const moment = (iso) => iso && new Date(iso).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
 export const clock = (iso) => new Date(iso).toLocaleTimeString(locale(), { timeStyle: "short" });
+export const localDay = (iso) => new Date(iso).toLocaleDateString(locale(), { dateStyle: "full" });
 export const day = (iso) => new Date(iso).toLocaleDateString(locale(), { month: "short", day: "numeric", timeZone: "UTC" });

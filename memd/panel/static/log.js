@@ -10,9 +10,9 @@ const MOST_STEPS = 20_000;
 const MOST_CONVERSATIONS = 50;
 const MEND_KEYS = { prompt: "cues", shell: "commands", read: "paths", edit: "paths" };
 
-export default async function log({ cwd }) {
+export default async function log({ cwd, query }) {
   const place = h("div", { class: "stack" });
-  const wanted = { conversation: null, limit: STEPS };
+  const wanted = { conversation: query.get("conversation"), limit: STEPS };
   const ask = (changes) => {
     Object.assign(wanted, changes);
     reload();
@@ -24,8 +24,9 @@ export default async function log({ cwd }) {
     wanted.conversation = conversation.session;
     const label = ({ last, host, prompts, opening }) => [moment(last), host, t("promptCount", { n: prompts }), opening.slice(0, 60)].filter(Boolean).join(" · ");
     const onchange = ({ target }) => ask({ conversation: target.value, limit: STEPS });
+    const listed = conversations.some((one) => one.session === conversation.session) ? conversations : [...conversations, conversation];
     return [
-      field(t("conversation"), select(conversations.map((one) => [one.session, label(one)]), conversation.session, { "data-key": "conversation", onchange })),
+      field(t("conversation"), select(listed.map((one) => [one.session, label(one)]), conversation.session, { "data-key": "conversation", onchange })),
       earlier > 0 && button(t("earlierSteps", { n: earlier }), () => ask({ limit: Math.min(MOST_STEPS, wanted.limit * 5) })),
       turns(steps).map((turn) => h("div", { class: "card rows" }, turn.map((step) => stepRow(step, cwd, reload)))),
     ];

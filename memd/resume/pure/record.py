@@ -27,6 +27,15 @@ _MOST_FILES = 50
 _MOST_FAILING = 5
 # A shorter answer only acknowledges, unless there is no other.
 _REAL_ANSWER_TOKENS = 8
+# An answer opens with what the agent means to do, and ends with how things stand.
+SUMMARY = 0.8
+
+# The rules, boxes and progress bars of pasted output.
+_DRAWING = deferred_pattern(r"[\u2500-\u259f\u23af]{4,}|([-=_*#~.])\1{7,}")
+# Output that was pasted with no fence: "Retrying without the cache...", "No tests were found".
+_REPORTS = deferred_pattern(
+    r"[A-Z][a-z]+ing\b.*(?:\.\.\.|…)$|No\b.*\b(?:found|detected|available|specified|provided)\b"
+)
 
 # It errs on the wide side: a sentence too many costs a line, and one too few is an instruction lost.
 _INSTRUCTS = deferred_pattern(
@@ -43,21 +52,25 @@ _INSTRUCTS = deferred_pattern(
 
 
 def asked(prompt: str) -> Asked:
-    found = (
-        prompt[each.start : each.end]
-        for each in voice.read(prompt)
-        if not each.borrowed and not each.voice.endswith(("?", "？", "吗")) and _INSTRUCTS.search(each.voice)
-    )
-    instructions = dict.fromkeys(_ends(sentence, _INSTRUCTION_CHARS) for sentence in found)
+    prompt = _DRAWING.sub(lambda run: run[0][:3], prompt)
+    found = (prompt[each.start : each.end] for each in voice.read(prompt) if _instructs(each))
+    instructions = dict.fromkeys(ends(sentence, _INSTRUCTION_CHARS) for sentence in found)
     return Asked(
-        _ends(voice.with_pastes_cut(prompt, _PASTE_CHARS), _PROMPT_CHARS), tuple(instructions)[:_MOST_INSTRUCTIONS]
+        ends(voice.with_pastes_cut(prompt, _PASTE_CHARS), _PROMPT_CHARS), tuple(instructions)[:_MOST_INSTRUCTIONS]
     )
 
 
-def _ends(text: str, chars: int) -> str:
-    """People ask before what they paste or after it, and agents sum up at the end."""
-    text = " ".join(text.split())
-    return text if len(text) <= chars else f"{text[: chars // 2]} … {text[-chars // 2 :]}"
+def _instructs(sentence: voice.Sentence) -> bool:
+    said = sentence.voice
+    if sentence.borrowed or said.endswith(("?", "？", "吗")) or _REPORTS.match(said):
+        return False
+    return bool(_INSTRUCTS.search(said))
+
+
+def ends(text: str, chars: int, tail: float = 0.5) -> str:
+    """People ask before what they paste or after it. `tail` is the share that is taken from the end."""
+    text, last = " ".join(text.split()), int(chars * tail)
+    return text if len(text) <= chars else f"{text[: chars - last]} … {text[len(text) - last :]}"
 
 
 def with_prompt(record: Handover, prompt: Asked | None) -> Handover:
@@ -74,7 +87,7 @@ def with_prompt(record: Handover, prompt: Asked | None) -> Handover:
 def with_answer(record: Handover, answer: str) -> Handover:
     is_real = count_tokens(answer) >= _REAL_ANSWER_TOKENS and not is_acknowledgement(answer)
     takes = is_real or (answer and count_tokens(record.answer) < _REAL_ANSWER_TOKENS)
-    record = replace(record, answer=_ends(answer, _ANSWER_CHARS), answered=record.ended) if takes else record
+    record = replace(record, answer=ends(answer, _ANSWER_CHARS, SUMMARY), answered=record.ended) if takes else record
     return replace(record, is_cut_short=False)
 
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 MARKUP = '<img src=x onerror="console.error(1)"><script>console.error(2)</script> & <b>bold</b>'
-SCREENS = ("memories", "guards", "review", "log", "prompt", "activity", "settings")
+SCREENS = ("memories", "guards", "review", "timeline", "log", "prompt", "activity", "settings")
 
 
 def press(place, label):
