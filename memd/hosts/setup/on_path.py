@@ -35,7 +35,7 @@ def part(*, every_shell: bool = False) -> Part:
     files = [
         PathLine(Path(file).expanduser(), line) for file, line in (_START_UP_FILES.values() if every_shell else [own])
     ]
-    return Part("path", "Your shell", True, files, "New terminals have the command `memd`.")
+    return Part("path", "PATH", True, files, "New terminals have the command `memd`.")
 
 
 @dataclass(frozen=True, slots=True)
