@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any, Literal
 
-from pydantic import RootModel
+from pydantic import Field, RootModel
 
 from memd.api.daemon import DaemonView
 from memd.api.fields import Folder, Located, NoParams
@@ -108,6 +108,8 @@ class Stats(Result):
     """Those in force here."""
     unchecked: UncheckedView | None = None
     """Commands and edits that no guard could check, as the daemon did not answer. They stay here for 7 days."""
+    model_answered: dict[str, datetime] = Field(default_factory=dict)
+    """When each model in use last gave a usable answer: by host, or under `endpoint`."""
     spend: dict[str, int]
     """Tokens sent to models today (UTC), by purpose."""
     dropped: dict[str, int]

@@ -146,6 +146,10 @@ RECALL = Method(
 
 
 class SearchParams(Query):
+    query: str = ""
+    """Keywords or a question. Without one, the newest memories are listed."""
+    min_confidence: float = Field(0, ge=0, le=1)
+    """Only memories that are this sure, from 0 to 1."""
     session: Id | None = None
     """The conversation. If it then fetches a result, the query becomes a personal cue of that memory."""
     limit: Limit = 10

@@ -38,6 +38,8 @@ class Draft(Result):
     problems: list[str]
     """What keeps it from being accepted."""
     members: list[str]
+    replaces: list[str] = Field(default_factory=list)
+    """The files of the installed skill that it revises."""
     revision: str
 
 
@@ -47,7 +49,7 @@ class Skill(Result):
     paths: list[str]
     members: list[str]
     outdated: list[str]
-    """Its memories that have since been superseded or forgotten."""
+    """Its memories that have since been edited, replaced or forgotten. `skills.draft` with its name revises it."""
 
 
 class Skills(Result):
@@ -119,7 +121,7 @@ SKILLS_OFFER = Method(
 )
 SKILLS_DRAFT = Method(
     "skills.draft",
-    'Say "yes": write the draft, or give the one that exists. It may wait for a model.',
+    "Draft a suggestion, one memory or a revision of an installed skill, or give the draft. It may wait for a model.",
     DraftParams,
     Draft,
     "write",
@@ -137,7 +139,7 @@ SKILLS_REVISE = Method(
 )
 SKILLS_ACCEPT = Method(
     "skills.accept",
-    "Validate a draft and install it, never over an existing skill. A person's step.",
+    "Validate a draft and install it, over no skill but the one that it revises. A person's step.",
     AcceptParams,
     Skill,
     "write",

@@ -52,7 +52,7 @@ class SkillToolParams(Located):
     action: Literal["list", "draft", "write", "decline"]
     """`draft` when the user says yes to a suggestion, `decline` when they say no, `write` to hand in a SKILL.md."""
     id: Id | None = None
-    """The suggestion or draft."""
+    """The suggestion or draft. For `draft` also a memory's id, or an outdated skill's name."""
     text: SkillText | None = None
     """For `write`: the whole SKILL.md."""
     session: Id | None = None
@@ -67,8 +67,12 @@ TOOLS = (
         "search",
         memories.SEARCH,
         "Search the user's long-term memory for conventions, decisions, preferences and lessons.",
-        ("query", "detail", "scope", "limit", "include"),
-        {"query": "Keywords or a question.", "detail": "`summary` by default.", "scope": "Both by default."},
+        ("query", "detail", "scope", "limit", "include", "min_confidence"),
+        {
+            "query": "Keywords or a question. Without one, the newest are listed.",
+            "detail": "`summary` by default.",
+            "scope": "Both by default.",
+        },
     ),
     AgentTool("get", memories.GET, "Read one memory in full.", ("id", "scope"), _ID),
     AgentTool(
@@ -76,7 +80,22 @@ TOOLS = (
         memories.WRITE,
         "Save one lasting rule, fact, decision or lesson; never task state or secrets. The answer lists similar "
         "memories: if yours replaces one, save it again with `supersedes`.",
-        ("text", "cues", "paths", "commands", "scope", "kind", "priority", "title", "supersedes", "guard"),
+        (
+            "text",
+            "cues",
+            "paths",
+            "commands",
+            "scope",
+            "kind",
+            "priority",
+            "title",
+            "supersedes",
+            "guard",
+            "summary",
+            "tags",
+            "expires",
+            "evidence",
+        ),
         {
             "text": "One or two sentences that stand alone: what to do, and why.",
             "cues": "Always give 4 to 6: requests in which this matters, worded as by someone who does not know "
@@ -86,6 +105,7 @@ TOOLS = (
             "scope": "`project` by default; `global` only if it holds in all of the user's projects.",
             "priority": "P1 by default. P2 fades fast. P0 is in every conversation and needs the user's approval.",
             "supersedes": "The id of the memory that this one replaces.",
+            "expires": "YYYY-MM-DD, if it holds only until then.",
             "guard": "Only if the user forbids a command or edits to a path. Once they approve, it stops those.",
         },
     ),

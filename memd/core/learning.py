@@ -64,6 +64,7 @@ class ModelHealth(BaseModel, defer_build=True):
     failures: int = 0
     """Requests that failed in a row."""
     not_before: datetime | None = None
+    last_success: datetime | None = None
     settings: str = ""
     """A digest of those under which the failures were counted."""
     host_models: list[str] = Field(default_factory=list)

@@ -26,6 +26,8 @@ class RecallSettings(Section):
     """The share of the budget that goes first to global memories that passed the gate."""
     reserve_project: float = Field(0, ge=0, le=1)
     """The same for project memories."""
+    cap_project: float = Field(1, gt=0, le=1)
+    """The largest share of a recall's places and tokens that project memories may take."""
     folder_budget: int = Field(1000, ge=100, le=100_000)
     """The most tokens for the rules of a folder or a glob, which come when the agent first works there."""
     resume: bool = True
@@ -99,6 +101,9 @@ class LearnSettings(Section):
 class CaptureSettings(Section):
     enabled: bool = True
     """Keep each finished turn, redacted, in `state/`. Without it nothing is learned."""
+    text: bool = True
+    """Keep what was said. Off, only signals are kept: that you corrected the agent, commands that failed and their
+    fixes, and what you asked outright to have remembered."""
     exclude: list[str] = Field([])
     """Folders in which nothing is captured, nor in any folder inside them. Each is absolute, or starts with `~`."""
     retention_days: int = Field(90, ge=1, le=36_500)
@@ -121,6 +126,12 @@ class ModelSettings(EndpointSettings):
     """A model for a host to use in place of its small one, as in `{codex = "gpt-5.5"}`."""
     fallback: str = ""
     """Another model of the endpoint or of dsh, tried when the first fails."""
+    fallback_url: str = ""
+    """The endpoint of `fallback`, if it is another. It then also stands in for a host's model, but for dsh's."""
+    fallback_api_key_env: str = ""
+    """As `api_key_env`, for `fallback_url`, which never gets the first endpoint's key."""
+    fallback_api_key_file: str = ""
+    """As `api_key_file`, for `fallback_url`."""
     timeout: float = Field(60, gt=0, le=600)
     """Seconds that one request may take."""
     daily_tokens: int = Field(200_000, ge=0)

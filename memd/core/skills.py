@@ -14,11 +14,15 @@ class SkillDraft(BaseModel, defer_build=True):
     why: str
     session: str = ""
     """The conversation whose agent has yet to be asked to write it."""
+    revises: dict[str, str] = Field(default_factory=dict)
+    """The files of the installed skill that it is to replace, each with its revision when the draft was made."""
 
 
 class InstalledSkill(BaseModel, defer_build=True):
     paths: list[str]
     members: list[str]
+    said: dict[str, str] = Field(default_factory=dict)
+    """The text of each member when the skill was installed."""
 
 
 class SkillBook(BaseModel, defer_build=True):

@@ -97,6 +97,8 @@ def _erase_state(root: Root, memory: Memory) -> None:
         decisions.unjudged = [name for name in decisions.unjudged if name != memory.id]
         decisions.last_learned = [name for name in decisions.last_learned if name != memory.id]
         book.drafts = {name: draft for name, draft in book.drafts.items() if memory.id not in draft.members}
+        for skill in book.installed.values():
+            skill.said.pop(memory.id, None)
         book.offered, book.declined = (
             [ids for ids in groups if memory.id not in ids] for groups in (book.offered, book.declined)
         )

@@ -28,3 +28,8 @@ def install(name: str, text: str, hosts: Sequence[str] | None, project: Path | N
             make_folder(folder)
         write_atomically(folder / "SKILL.md", host.skill_text(text).encode())
     return [folder / "SKILL.md" for folder in folders]
+
+
+def rewrite(path: Path, text: str) -> None:
+    owners = (host for host in HOSTS if path.is_relative_to(host.home()) or f"/{host.skill_folders[0]}/" in str(path))
+    write_atomically(path, next((host.skill_text(text) for host in owners), text).encode())

@@ -12,7 +12,7 @@ from memd.core.learning import Decisions, Stage, TurnStart
 from memd.core.turns import HostTurn, Step, Turn
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.model_prompts import is_own_request
-from memd.learning.pure.statements import asks_to_remember, is_correction
+from memd.learning.pure.statements import asks_to_remember, is_correction, statements
 from memd.memories.pure.appraisal import names_this_branch
 from memd.store.capture_switch import capturing_root, is_captured
 from memd.store.captures import Captures, capture_name, conversations_at
@@ -136,6 +136,14 @@ def redacted_turn(told: HostTurn) -> Turn | None:
     return Turn(key, told.ended, prompt, answer, found, is_correction(prompt))
 
 
+def as_kept(store: Store, turn: Turn) -> Turn:
+    if store.settings().capture.text or not turn.prompt:
+        return turn
+    # The mark holds the place of the prompt, and with it whether that was a correction.
+    requests = dict.fromkeys(each.quote for each in statements(turn.prompt) if each.explicit)
+    return replace(turn, prompt="\n\n".join(requests) or "…", answer="")
+
+
 def _keep(
     store: Store, session: str, host: str, location: RootLocation | None, turn: Turn, start: TurnStart | None = None
 ) -> None:
@@ -145,7 +153,7 @@ def _keep(
         return
     try:
         stage: Stage = "done" if store.settings().learn.mode == "off" else "rules"
-        Captures(store.state, location.id).append(mask(session), host, turn, stage, start)
+        Captures(store.state, location.id).append(mask(session), host, as_kept(store, turn), stage, start)
         with Document(store.state, "decisions", Decisions, location.id).changing(durable=False) as decisions:
             decisions.hosts = sorted({*decisions.hosts, host})[:_MOST_HOSTS]
         store.captured.set()

@@ -73,7 +73,12 @@ def write(store: Store, params: WriteParams, agent: Writer | None = None) -> Wri
         if agent and wait and neighbours.was_rejected(root, draft):
             raise RefusedError("The user has turned this memory down before.", "They can save it with `memd remember`.")
         writer = agent or Writer(is_person=draft.source == "user", shared=params.shared, sets_guards=True)
-        written = admit(store, root, draft, replace(writer, wait_because=wait))
+        # What an agent quotes is from the conversation, and stays out of the repository.
+        quotes = draft.evidence if agent and agent.shared and root.folder.in_repository else ()
+        written = admit(
+            store, root, replace(draft, evidence=()) if quotes else draft, replace(writer, wait_because=wait)
+        )
+        root.journal.append([UsageEvent(store.clock.now(), "quoted", written.id, note=quote) for quote in quotes])
     return written.model_copy(update={"masked": masked})
 
 

@@ -13,6 +13,7 @@ from memd.core.learning import ModelHealth
 from memd.core.locks import expect_no_lock
 from memd.core.protocols import Completion, Model
 from memd.core.sentences import shorten
+from memd.core.settings import ModelSettings
 from memd.hosts.setup.record import read_record
 from memd.hosts.table import HOSTS, lenders
 from memd.models.openai_api import BusyError, EndpointModel
@@ -54,6 +55,7 @@ class _Lease:
     expires: datetime
     model: str
     is_last_resort: bool
+    is_fallback: bool
 
 
 def providers(store: Store) -> list[str]:
@@ -112,6 +114,7 @@ class ModelQueue:
                 EndpointModel(self._store.settings().model) if provider == ENDPOINT else self._host_models.get(provider)
             )
             if model and (lease := self._lease(provider, sources or self._sources, wait=bool(sources))):
+                model = _fallback(self._store.settings().model, lease) or model
                 self._complete(provider, lease.id, partial(self._ask, model, self._told(lease)))
                 ran = True
         return ran
@@ -173,9 +176,11 @@ class ModelQueue:
                 if job and (job.is_import or spent + count_tokens(job.system + job.prompt) <= settings.daily_tokens):
                     job.begin()
                     names = self._names(provider)
-                    name = names[_failures(store, provider) % len(names)]
+                    at = _failures(store, provider) % len(names)
                     expires = now + timedelta(seconds=settings.timeout) + _LEASE_GRACE
-                    lease = self._busy[provider] = _Lease(random_suffix(), job, expires, name, name == names[-1])
+                    lease = self._busy[provider] = _Lease(
+                        random_suffix(), job, expires, names[at], at == len(names) - 1, at > 0
+                    )
             return lease
         finally:
             if not lease:
@@ -185,9 +190,9 @@ class ModelQueue:
         """The models to try in turn. `model.model` and `model.fallback` would mean nothing to a host's command line."""
         settings = self._store.settings().model
         named = settings.host_models.get(provider, "")
-        if provider in self._host_models:
-            return [named]
-        return [named or settings.model, *filter(None, [settings.fallback])]
+        first = named if provider in self._host_models else named or settings.model
+        has_fallback = self.can_call(provider) if settings.fallback_url else provider not in self._host_models
+        return [first, settings.fallback] if settings.fallback and has_fallback else [first]
 
     def _is_paused(self, provider: str) -> bool:
         now, not_before = self._store.clock.now(), health_of(self._store, provider).value.not_before
@@ -228,7 +233,7 @@ class ModelQueue:
             )
             raise ModelError(f"The model's answer {said}", cure)
         with health_of(store, provider).changing() as health:
-            health.failures, health.not_before = 0, None
+            health.failures, health.not_before, health.last_success = 0, None, store.clock.now()
         store.faults.report("model", None, provider)
         store.faults.worked("model")
 
@@ -241,12 +246,24 @@ class ModelQueue:
             health.not_before = store.clock.now() + pause if lease.is_last_resort else None
         if lease.is_last_resort:
             cure = f"{error.cure} The work waits, and nothing is lost."
-            store.faults.report("model", ModelError(error.message, cure), provider)
+            message = f"The fallback failed too. {error.message}" if lease.is_fallback else error.message
+            store.faults.report("model", ModelError(message, cure), provider)
 
     def _free(self, provider: str) -> None:
         with self._freed:
             del self._busy[provider]
             self._freed.notify_all()
+
+
+def _fallback(settings: ModelSettings, lease: _Lease) -> Model | None:
+    """The other endpoint, if this try is for that."""
+    own = {key: getattr(settings, f"fallback_{key}") for key in ("url", "api_key_env", "api_key_file")}
+    return EndpointModel(settings.model_copy(update=own)) if lease.is_fallback and settings.fallback_url else None
+
+
+def last_successes(store: Store) -> dict[str, datetime]:
+    """By provider."""
+    return {name: at for name in providers(store) if (at := health_of(store, name).value.last_success)}
 
 
 def _never_answered() -> Completion:

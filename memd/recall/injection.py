@@ -1,6 +1,7 @@
 """From ranked memories to the text that is injected."""
 
 import hashlib
+import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -180,6 +181,11 @@ def fit(
 
     shares = {"global": settings.reserve_global, "project": settings.reserve_project}
     order = reserved_first(lambda at: note_at(at).line, [hit.root.scope for hit in hits], shares, limit, budget)
+    if settings.cap_project < 1:
+        own = [at for at in order if hits[at].root.scope == "project"]
+        places, tokens = math.ceil(settings.cap_project * limit), int(settings.cap_project * budget)
+        within = pack(own, lambda chosen, _: "\n".join(note_at(at).line for at in chosen), places, tokens).chosen
+        order = [at for at in order if at not in own or own.index(at) in within]
     packed = pack(order, frame, limit, budget, room)
     return [hits[order[position]] for position in packed.chosen], packed
 

@@ -93,7 +93,7 @@ def note_request(
 ) -> None:
     if not hits or len(wording) > _LONGEST_CUE:
         return
-    if capturing_root(store, cwd):
+    if store.settings().capture.text and capturing_root(store, cwd):
         request = _Request(wording, session, searched, store.clock.now())
         for hit in hits:
             requests = hit.root.scratch(_Requests).latest

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from memd.api.memories import Candidate, Found, Recalled, RecallParams, SearchParams, Verdict
 from memd.core import limits
@@ -16,7 +17,7 @@ from memd.recall.semantic import Semantic
 from memd.recall.turns import search_turns
 from memd.store.root import Root
 from memd.store.store import Store
-from memd.store.views import conflicts_of, state_of, view
+from memd.store.views import confidence_of, conflicts_of, state_of, view
 from memd.text import frames
 from memd.text.private_text import without_private
 from memd.text.prompts import is_acknowledgement, own_words
@@ -58,11 +59,15 @@ class GatedHits:
 def search(store: Store, semantic: Semantic, params: SearchParams) -> Found:
     with store.roots.reading(params.cwd, params.scope) as roots:
         parts = prompt_parts(params.query)
-        query = Query(parts, params.limit + _SPARE_CANDIDATES, None, ranking.SEMANTIC_WEIGHT_RANKED, params.include)
-        cosines = embedded(store, semantic, roots, query) if params.semantic else None
-        hits = ranked(store, roots, replace(query, cosines=cosines))[: params.limit]
+        wanted = limits.RESULTS if params.min_confidence else params.limit + _SPARE_CANDIDATES
+        query = Query(parts, wanted, None, ranking.SEMANTIC_WEIGHT_RANKED, params.include)
+        is_listing = not params.query.strip()
+        cosines = embedded(store, semantic, roots, query) if params.semantic and not is_listing else None
+        found = _newest(roots, wanted) if is_listing else ranked(store, roots, replace(query, cosines=cosines))
+        sure = (hit for hit in found if confidence_of(hit.root, hit.stored) >= params.min_confidence)
+        hits = list(islice(sure, params.limit))
         note_request(store, hits, params.query, params.session, params.cwd, searched=True)
-        memories = [view(hit.root, hit.stored, params.detail, hit.score.value) for hit in hits]
+        memories = [view(hit.root, hit.stored, params.detail, None if is_listing else hit.score.value) for hit in hits]
         turns = [
             turn
             for root in roots
@@ -71,6 +76,11 @@ def search(store: Store, semantic: Semantic, params: SearchParams) -> Found:
         ]
         turns = sorted(turns, key=lambda turn: -turn.score)[: params.limit]
         return Found(memories=memories, turns=turns, semantic=cosines is not None)
+
+
+def _newest(roots: Sequence[Root], limit: int) -> list[Hit]:
+    hits = [Hit(root, stored) for root in roots for stored in root.index.page(root.selecting(None), limit)]
+    return sorted(hits, key=lambda hit: hit.stored.changed, reverse=True)
 
 
 def query_for(store: Store, prompt: str, limit: int | None = None) -> Query | None:

@@ -168,7 +168,7 @@ def if_asked(store: Store, conversation: Conversation, cwd: str | None, prompt: 
     if not chosen or conversation.took_up == chosen.session:
         return ""
     conversation.took_up = chosen.session
-    if not conversation.has_begun and capturing_root(store, cwd):
+    if not conversation.has_begun and store.settings().capture.text and capturing_root(store, cwd):
         _take_up(here, conversation, chosen)
     return wording.framed(here.lines_of(chosen, here.changes_since(chosen), conversation.session))
 

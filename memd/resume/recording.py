@@ -104,7 +104,7 @@ def _is_still_captured(store: Store, root_id: str) -> bool:
 def _begin(store: Store, location: RootLocation, session: str, host: str, cwd: str | None, given: str) -> bool:
     """False if this turn is not to be recorded: with its prompt private, its work and its answer are too."""
     prompt, now = keepable(given, _TEXT_CHARS), store.clock.now()
-    if not prompt or is_own_request(prompt) or chat_command(prompt):
+    if not store.settings().capture.text or not prompt or is_own_request(prompt) or chat_command(prompt):
         return False
     records, said = Handovers(store.state, location.id), None if is_acknowledgement(prompt) else record.asked(prompt)
     worktree = worktree_of(location, cwd)

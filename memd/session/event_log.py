@@ -43,6 +43,7 @@ def log_event(store: Store, params: EventParams, notes: Sequence[LoggedNote], *,
     with suppress(GitError, StorageError):
         location = store.roots.locations(params.cwd, None)[0]
         is_kept = store.settings().capture.enabled and is_captured(store, location, params.cwd)
+        is_kept &= kind != "prompt" or store.settings().capture.text
         text = keepable(text, _TEXT_CHARS.get(kind, _PATH_CHARS)) if text and is_kept else ""
         threshold = store.settings().recall.min_score
         notes = [note if note.score is None else replace(note, threshold=threshold) for note in notes]

@@ -11,6 +11,7 @@ from memd.core.errors import StorageError
 from memd.core.stored import Fault
 from memd.guards import consent
 from memd.metrics.gate import gate_of
+from memd.models import queue
 from memd.recall.semantic import Semantic
 from memd.session.faults import active_faults
 from memd.session.identity import daemon_view
@@ -96,6 +97,7 @@ def _stats(store: Store, semantic: Semantic, roots: Sequence[Root]) -> Stats:
         weeks=_weeks(store.clock.now().date(), roots),
         guards=sum(len(root.guards.in_force()) for root in roots),
         unchecked=UncheckedView(**asdict(passed)) if passed else None,
+        model_answered=queue.last_successes(store),
         spend=counters.spent(store.state, store.clock.now().date()),
         dropped=counters.drops(store.state).all(),
         hosts=counters.contacts(store.state).all(),

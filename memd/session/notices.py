@@ -97,7 +97,7 @@ def skill_notice(context: RecallContext, conversation: Conversation, *, cards: b
         for skill in drafts.installed(root):
             if skill.outdated and f"skill:{skill.name}" not in conversation.told:
                 conversation.told.append(f"skill:{skill.name}")
-                return [f'- The skill "{skill.name}" may be out of date: a memory in it was retired. See memd skill']
+                return [f'- The skill "{skill.name}" may be out of date: a memory in it has changed. See memd skill']
     if not cards and (offer := next_offer(context.store, context.roots, conversation.session)):
         return [
             f"- memd suggests a skill, {described(offer)} Ask them, and answer with memd's skill tool or `memd skill`."

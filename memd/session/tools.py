@@ -113,8 +113,9 @@ def _search(call: _Call, params: SearchParams) -> ToolReply:
     if "detail" not in params.model_fields_set:
         params = params.model_copy(update={"detail": "summary"})
     found = prompts.search(call.store, call.semantic, params)
+    heading = "Search results, best first." if params.query.strip() else "Memories, newest first."
     share = call.budget // 2 if found.memories and found.turns else call.budget
-    parts = [_listing("Search results, best first.", found.memories, share)] if found.memories else []
+    parts = [_listing(heading, found.memories, share)] if found.memories else []
     if found.turns:
         entries = [
             frames.inert(f"- {t.at:%Y-%m-%d} User: {cut(t.prompt, 100)}\nAgent: {cut(t.answer, 200)}")

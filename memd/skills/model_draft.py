@@ -20,7 +20,7 @@ def skill_job(store: Store, provider: str) -> Job | None:
                 if draft.author == "awaiting_model":
                     members = filter(None, map(root.find, draft.members))
                     texts = [shorten(stored.memory.text, _EXCERPT_CHARS) for stored in members]
-                    prompt = as_input({"name": name, "memories": texts})
+                    prompt = as_input({"name": name, "memories": texts, "skill": draft.revises and draft.text})
                     return Job(skill_file.MODEL_SYSTEM, prompt, partial(_take_in, store, root.location, name))
     return None
 

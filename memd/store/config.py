@@ -134,7 +134,7 @@ def _check_text(key: str, value: object) -> None:
     """Only on the way in: a file that holds such a value must still load."""
     if isinstance(value, str) and "[redacted:" in value:
         raise SettingsError(f"{key}: it holds the mask of a secret.", "Type the secret in its place, or leave it out.")
-    if isinstance(value, str) and value and key.endswith(".url") and not _is_address(value):
+    if isinstance(value, str) and value and key.endswith("url") and not _is_address(value):
         raise SettingsError(
             f"{key}: it should be an address such as http://localhost:11434/v1.", "Nothing was changed."
         )

@@ -197,7 +197,7 @@ def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:
         return _KNOWN
     run.keep(root.location, receipt)
     if not run.params.dry_run:
-        root.captures.append(session, record.host, turn, "done")
+        root.captures.append(session, record.host, capture.as_kept(run.store, turn), "done")
     return _NEW
 
 

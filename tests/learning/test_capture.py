@@ -149,3 +149,15 @@ def test_capture_can_be_switched_off_for_one_place(memd, repo, switch):
         memd.call("event", type="turn_end", session=cwd.name, cwd=cwd, text=f"Yes, {word}.")
     assert b"marrowgate" in everything_under(memd.home)
     assert b"quillfeather" not in everything_under(memd.home)
+
+
+def test_signals_are_kept_without_the_users_text(memd, repo, turn):
+    memd.set("capture.text", False)
+    steps = [("pytest", 1, "no module"), ("uv run pytest", 0)]
+    turn(
+        "No, that is wrong, quokka. Remember that staging needs the VPN.", *steps, answer="Sorry, wombat, I mended it."
+    )
+    learned = [each["text"] for each in memd.call("distill", cwd=repo)["learned"]]
+    assert [any(words in text for text in learned) for words in ("VPN", "uv run pytest")] == [True, True]
+    kept = everything_under(memd.home)
+    assert (b"User, correcting" in kept, b"quokka" in kept, b"wombat" in kept) == (True, False, False)

@@ -221,3 +221,19 @@ def test_the_same_request_notes_what_was_decided_and_what_is_left(memd, repo, tu
     turn("Convert the parser.")
     assert "Left, some turns earlier: Convert the parser." in memd.call("resume", cwd=repo)["record"]
     assert len(memd.call("list", cwd=repo)["memories"]) == 1
+
+
+def test_the_fallback_may_be_at_another_endpoint_with_a_key_of_its_own(memd, repo, model, say, monkeypatch):
+    monkeypatch.setenv("FIRST_KEY", "first")
+    with ModelService(lambda *_: 500) as down, ModelService(model) as other:
+        for key, value in {
+            "url": down.url,
+            "api_key_env": "FIRST_KEY",
+            "fallback": "m",
+            "fallback_url": other.url,
+        }.items():
+            memd.set(f"model.{key}", value)
+        assert not memd.call("stats")["model_answered"]
+        assert say(CORRECTION, RULE) == [("saved", RULE["rule"])]
+    assert (down.keys[-1], other.keys) == ("Bearer first", [None])
+    assert list(memd.call("stats")["model_answered"]) == ["endpoint"]

@@ -126,3 +126,33 @@ def test_feedback_moves_confidence_once_a_conversation(memd, repo, tool):
     lowered = memd.call("get", id="rule", cwd=repo)["confidence"]
     assert lowered < memd.call("feedback", id="rule", useful=True, cwd=repo)["confidence"] < 0.9
     assert path.read_text() == "Use tabs."
+
+
+def test_save_takes_every_key_and_search_lists_and_filters(memd, repo, tool):
+    keys = {"tags": ["ci"], "summary": "Frozen.", "evidence": ["they said so"]}
+    tool("save", text="The main branch is frozen.", expires="2031-01-31", **keys)
+    [saved] = memd.call("list", cwd=repo)["memories"]
+    assert (keys.items() <= saved.items(), saved["expires"][:10]) == (True, "2031-01-31")
+    memd.clock.advance(minutes=1)
+    memd.call("write", text="Perhaps the main cache is slow.", confidence=0.3, cwd=repo)
+    listed = tool("search")["text"]
+    assert 0 < listed.index("cache") < listed.index("Frozen")
+    for query in ("", "main"):
+        sure = tool("search", query=query, min_confidence=0.5)["text"]
+        assert ("Frozen" in sure, "cache" in sure) == (True, False)
+
+
+def test_an_agents_evidence_stays_out_of_the_repository(memd, repo, tool):
+    memd.set("tools.shared_saves", True)
+    tool("save", text="The main branch is frozen.", evidence=["they said so"])
+    assert "said so" not in next(repo.glob(".memd/memories/*.md")).read_text()
+
+
+def test_project_recall_can_be_capped(memd, repo):
+    for text in ("Deploy from a tag.", "Deploy after lunch.", "Deploy with two reviewers."):
+        memd.call("write", text=text, cues=["deploy the service"], cwd=repo)
+    counts = []
+    for cap in (1, 0.4):
+        memd.set("recall.cap_project", cap)
+        counts.append(len(memd.call("recall", query="deploy the service", cwd=repo)["memories"]))
+    assert counts == [3, 2]

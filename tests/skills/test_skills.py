@@ -1,4 +1,7 @@
 import json
+import os
+import time
+from pathlib import Path
 
 import pytest
 
@@ -163,3 +166,33 @@ def test_the_commands(daemon, repo):
     assert (
         ".claude/skills" in daemon.cli("skill", "accept", "release", "--host", "claude-code", "--yes", cwd=repo).stdout
     )
+
+
+def test_a_skill_comes_from_one_memory(memd, repo):
+    name = memd.call("write", text="Rotate keys: run `make keys`, then restart.", cwd=repo)["id"]
+    draft = memd.call("skills.draft", id=name, cwd=repo)
+    assert memd.call("skills.draft", id=name, cwd=repo) == draft
+    done = memd.call("skills.accept", id=draft["id"], revision=draft["revision"], cwd=repo)
+    assert (done["members"], "make keys" in Path(done["paths"][0]).read_text()) == ([name], True)
+
+
+def test_an_installed_skill_is_revised_and_keeps_what_the_user_wrote(memd, repo, members, skill):
+    paths = [*map(Path, skill("accept", revision=skill("draft")["revision"])["paths"])]
+    paths[0].write_text(paths[0].read_text().replace("# Release", "# Release\n\nOnly on weekdays."))
+    os.utime(paths[0], (time.time() + 5,) * 2)
+    memd.call("edit", id=members[0], text="First bump the version, then sign the tag.", cwd=repo)
+    successor = memd.call("write", text="Publish from the release branch.", supersedes=members[1], cwd=repo)["id"]
+    assert skill("list")["installed"][0]["outdated"] == members
+
+    draft = skill("draft")
+    before = paths[-1].read_text()
+    paths[-1].write_text(f"{before}Meanwhile.")
+    with pytest.raises(RpcError, match="has changed since"):
+        skill("accept", revision=draft["revision"])
+    paths[-1].write_text(before)
+    revised = skill("accept", revision=draft["revision"])
+
+    assert (revised["members"], revised["outdated"]) == ([members[0], successor], [])
+    for body in (path.read_text().partition("# Release")[2] for path in paths):
+        found = [words in body for words in ("Only on weekdays", "sign the tag", "release branch", "never by hand")]
+        assert (found, body.count("<!--")) == ([True, True, True, False], 1)

@@ -46,16 +46,17 @@ def _show_skills(found: skills.Skills) -> None:
         say("\n".join(f"  {path}" for path in done.paths))
         if done.outdated:
             say(
-                f"  It may be out of date: these memories were replaced or forgotten: {', '.join(done.outdated)}",
+                f"  It may be out of date: these memories changed or went: {', '.join(done.outdated)}",
                 "yellow",
             )
+            say(f"  To revise it: memd skill draft {done.name}", "dim")
     if not (found.suggestions or found.drafts or found.installed):
         note("Nothing yet. A skill is suggested once related memories have each been used in several conversations.")
 
 
 @app.command()
 def draft(name: Name, as_json: options.AsJson = False) -> None:
-    """Have a suggestion drafted, or print its draft."""
+    """Draft a skill from a suggestion or one memory, or revise an installed one."""
     with stderr.status("Drafting"):
         drafted = call(skills.SKILLS_DRAFT, here(skills.DraftParams, id=name), timeout=None)
     report(drafted, as_json, _show_draft)
@@ -63,7 +64,8 @@ def draft(name: Name, as_json: options.AsJson = False) -> None:
 
 def _show_draft(drafted: skills.Draft) -> None:
     verbatim(drafted.text)
-    note(" ".join([drafted.why, *drafted.problems]))
+    replaces = [f"It would replace {', '.join(drafted.replaces)}."] if drafted.replaces else []
+    note(" ".join([drafted.why, *replaces, *drafted.problems, f"Its id is {drafted.id}."]))
 
 
 @app.command()

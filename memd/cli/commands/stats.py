@@ -29,6 +29,8 @@ def _show_stats(stats: Stats) -> None:
     say("Parts: " + ", ".join(f"{part} {state}" for part, state in stats.parts.items()))
     for host, at in stats.hosts.items():
         say(f"Host: {host}, last heard from {local_time(at)}")
+    for provider, at in stats.model_answered.items():
+        say(f"Model: {provider}, last answered {local_time(at)}")
     for label, counts in (("Model tokens today", stats.spend), ("Dropped in learning", stats.dropped)):
         if counts:
             say(f"{label}: " + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()))

@@ -36,6 +36,7 @@ def status_page(stats: Mapping[str, Any]) -> str:
         "",
         "## Models",
         "",
+        *(f"- {name}: last answered {at[:16]}" for name, at in stats["model_answered"].items()),
         f"- Tokens today: {_listed(stats['spend'])}",
         f"- Dropped: {_listed(stats['dropped'])}",
     ]

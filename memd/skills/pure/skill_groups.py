@@ -50,7 +50,7 @@ def groups(memories: Sequence[Memory], taken: Set[str]) -> list[Group]:
         members.sort(key=lambda m: m is not seed)
         is_procedure = seed.kind == "workflow" or sum(_steps(m) > 0 for m in members) >= 2
         if is_procedure and len(members) >= (2 if seed.kind == "workflow" else 3):
-            found.append(Group(_name(members, {*taken, *(group.name for group in found)}), tuple(members)))
+            found.append(Group(name_for(members, {*taken, *(group.name for group in found)}), tuple(members)))
             left = [m for m in left if m not in members]
     return found
 
@@ -69,7 +69,7 @@ def _related(first: Memory, second: Memory, shared_terms: set[str]) -> bool:
     return bool(labels[0] & labels[1]) or len(shared_terms) >= _SHARED_TERMS
 
 
-def _name(members: Sequence[Memory], taken: set[str]) -> str:
+def name_for(members: Sequence[Memory], taken: set[str]) -> str:
     """Hosts allow only lower-case letters, digits and hyphens."""
     tags = Counter(tag.casefold() for memory in members for tag in memory.tags)
     subject = next((tag for tag, count in tags.most_common(1) if count > 1 and tag.isascii()), members[0].shown_title)
