@@ -13,29 +13,38 @@ from memd.core.errors import MemdError
 if TYPE_CHECKING:
     import typer
 
-# Each section of the help, with its modules in `commands/`.
-_SECTIONS = {
-    "Memories": ["write", "find", "log", "resume", "sharing", "retire"],
-    "Learning and forgetting": ["learning", "upkeep"],
-    "In and out": ["importing", "sources", "exporting", "sync", "check"],
-    "Projects and hosts": ["setup", "installing", "roots", "hosts"],
-    "The daemon and its health": ["doctor", "stats", "ui", "evaluate", "stop"],
+# Those of `commands/`. The others there have subcommands.
+_MODULES = (
+    "check doctor evaluate exporting find hosts importing installing learning log resume retire roots setup sharing "
+    "sources stats stop sync ui upkeep write"
+)
+_GROUPS = {
+    "baseline": "gate",
+    "config": "config",
+    "guard": "guards",
+    "model": "model",
+    "review": "review",
+    "skill": "skills",
 }
 
 
 def build_app() -> "typer.Typer":
     import typer
 
+    from memd.cli.overview import Overview
+
     app = typer.Typer(
         name="memd",
+        cls=Overview,
         no_args_is_help=True,
+        rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
 
     @app.callback(invoke_without_command=True)
     def root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
-        """One long-term memory for all of your coding agents."""
+        """One long-term memory for all of your coding agents. `memd COMMAND --help` tells more."""
         if version:
             print(f"memd {__version__}")
             raise typer.Exit
@@ -44,17 +53,10 @@ def build_app() -> "typer.Typer":
         commands: typer.Typer = import_module(f"memd.cli.commands.{module}").app
         return commands
 
-    for section, modules in _SECTIONS.items():
-        for command in (command for module in modules for command in commands_of(module).registered_commands):
-            command.rich_help_panel = section
-            app.registered_commands.append(command)
-    app.command(rich_help_panel="The daemon and its health")(serve)
-    app.add_typer(commands_of("guards"), name="guard", rich_help_panel="Learning and forgetting")
-    app.add_typer(commands_of("review"), name="review", rich_help_panel="Learning and forgetting")
-    app.add_typer(commands_of("skills"), name="skill", rich_help_panel="Learning and forgetting")
-    app.add_typer(commands_of("gate"), name="baseline", rich_help_panel="The daemon and its health")
-    app.add_typer(commands_of("config"), name="config", rich_help_panel="Settings")
-    app.add_typer(commands_of("model"), name="model", rich_help_panel="Settings")
+    app.registered_commands += [each for module in _MODULES.split() for each in commands_of(module).registered_commands]
+    app.command()(serve)
+    for name, module in _GROUPS.items():
+        app.add_typer(commands_of(module), name=name)
     return app
 
 

@@ -36,8 +36,8 @@ def _moment(text: str) -> datetime:
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-InGlobal = Annotated[bool, typer.Option("--global", "-g", help="Only the global root.")]
-InProject = Annotated[bool, typer.Option("--project", help="Only this project's root.")]
+InGlobal = Annotated[bool, typer.Option("--global", "-g", help="Only your global memories.")]
+InProject = Annotated[bool, typer.Option("--project", help="Only this project's memories.")]
 MemoryId = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.", autocompletion=complete_id)]
 
 Title = Annotated[str | None, typer.Option(help="A few words. The first sentence by default.")]

@@ -111,7 +111,7 @@ def _show_found(found: memories.Found) -> None:
 def list_memories(
     state: Annotated[
         Literal["active", "dormant", "superseded", "archived", "pending", "all"] | None,
-        typer.Option(help="Active and dormant by default."),
+        typer.Option(help="active, dormant, superseded, archived, pending or all. The first two by default."),
     ] = None,
     kind: options.KindOption = None,
     priority: options.PriorityOption = None,

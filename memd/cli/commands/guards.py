@@ -37,7 +37,7 @@ def list_guards(as_json: options.AsJson = False) -> None:
 @app.command()
 def add(
     commands: Annotated[
-        list[str] | None, typer.Argument(metavar="COMMAND...", help='Each in quotes: "git push main".')
+        list[str] | None, typer.Argument(metavar="COMMAND", help='Each in quotes: "git push main".')
     ] = None,
     paths: Annotated[
         list[str] | None, typer.Option("--path", help="A file, folder or glob to protect. Repeatable.")

@@ -19,7 +19,7 @@ from memd.core.memory import Scope
 
 app = typer.Typer()
 
-WaitingIds = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Ids from `memd review list`.")]
+WaitingIds = Annotated[list[str] | None, typer.Argument(metavar="ID", help="Ids from `memd review list`.")]
 
 _RELATIONS = {
     "replaces": "It would replace",

@@ -26,7 +26,7 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Take the trust back.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Let a cloned project's P0 memories count as P0."""
+    """Have your agents follow the memories that came with this clone."""
     report(call(TRUST, here(TrustParams, trusted=not revoke)), as_json, _show_trust)
 
 

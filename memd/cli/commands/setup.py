@@ -19,7 +19,7 @@ def setup(
     hosts: Annotated[
         list[Target] | None,
         typer.Argument(
-            metavar="[HOST]...",
+            metavar="HOST",
             case_sensitive=False,
             help=f"{', '.join(NAMES)}, systemd or launchd. By default, all that are installed.",
         ),

@@ -43,7 +43,7 @@ def remember(
     ask: options.Ask = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Save a memory in this project's repository."""
+    """Save a rule or a fact. It goes into this project's repository, unless you say otherwise."""
     keys = GuardKeys(action="ask" if ask else "deny", commands=guard or [], paths=[*map(portable, guard_path or [])])
     params = here(
         WriteParams,
