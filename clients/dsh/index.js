@@ -2,24 +2,17 @@
 // A listener that throws fails the user's turn, and stdout may be dsh's protocol, so failures here stay silent.
 
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 
-import { Daemon, Refused, Unanswered } from "./daemon.js";
+import { Daemon, Unanswered } from "../plugin/daemon.js";
+import { abortable, clip, OUTPUT_CHARS, PREFIX, quietly, Reporter, STEP_MS, TEXT_CHARS, TOOLS } from "../plugin/reporter.js";
 import { HostModelProvider } from "./host-model.js";
 import { WebApp } from "./web.js";
 
 export const name = "memd";
 export const inject = ["tools", "systemPrompt"];
 
-const STEP_MS = 1200;
-// A daemon that was only slow must still get to check the next call.
-const STALLED_CHECK_MS = 200;
-const BACKLOG = 200;
-const TEXT_CHARS = 200_000;
-const OUTPUT_CHARS = 16_000;
-const PREFIX = "memd_";
 const KINDS = new Map(
   Object.entries({ bash: "shell", pwsh: "shell", read: "read", read_image: "read", edit: "edit", write: "edit" }),
 );
@@ -56,7 +49,7 @@ export function apply(ctx, config) {
     sent.then(() => ending.delete(conversation));
   }
 
-  for (const tool of JSON.parse(readFileSync(new URL("../tools.json", import.meta.url), "utf8")).tools) {
+  for (const tool of TOOLS) {
     // Another plugin may have taken one name; the others still work.
     quietly(() => {
       ctx.tools.register({
@@ -142,74 +135,31 @@ function logFolder(ctx, header) {
   return path && header.origin !== "subagent" ? resolve(dirname(path)) : undefined;
 }
 
-/** One session's events, sent in order in the background. Only the start of a step waits for them. */
-class Conversation {
+/** Only the start of a step waits for its events. */
+class Conversation extends Reporter {
   answer = "";
-  #daemon;
   #tools;
-  #logFolder;
-  /** For each prompt or turn's end that the daemon has yet to answer, when it happened. */
-  #unanswered = new Map();
-  #sent = Promise.resolve();
-  #backlog = 0;
-  #patience = { ms: STEP_MS };
   #step = "";
-  #notices = [];
   #section;
   #sectionFixed = false;
   #block = "";
   #blockLost = false;
   #forkedFrom;
-  #hasWarned = false;
 
   constructor(daemon, header, tools, logFolder) {
-    this.#logFolder = logFolder;
-    this.#daemon = daemon;
-    this.#tools = tools;
     // Under its parent's session, so that switching recall off there holds for the subagent too.
     const subagent = header.origin === "subagent" ? header.id : undefined;
-    this.speaker = { host: "dsh", session: (subagent && header.parentSession) || header.id, subagent };
+    const speaker = { host: "dsh", session: (subagent && header.parentSession) || header.id, subagent };
+    super(daemon, speaker, dshHome(), logFolder);
+    this.#tools = tools;
     this.#forkedFrom = subagent ? undefined : header.parentSession;
-  }
-
-  get sent() {
-    return this.#sent;
-  }
-
-  /** The daemon counts what it answers as shown, so an answer that misses its step is kept for the next. */
-  report(event, answered = (context) => this.#notices.push(context), failed = () => {}) {
-    if (event.type === "prompt" || event.type === "turn_end") this.#unanswered.set(event, new Date());
-    if (this.#backlog >= BACKLOG) {
-      this.noteMissed();
-      this.#unanswered.delete(event);
-      return this.#sent;
-    }
-    const params = { ...this.speaker, host_home: dshHome(), ...event };
-    this.#backlog += 1;
-    this.#sent = this.#sent
-      .then(() => this.#daemon.call("event", params))
-      .then(({ context }) => context && answered(context))
-      .catch((error) => {
-        if (!(error instanceof Refused)) this.noteMissed();
-        failed(error);
-      })
-      .finally(() => {
-        this.#backlog -= 1;
-        this.#unanswered.delete(event);
-      });
-    return this.#sent;
-  }
-
-  noteMissed() {
-    const [since] = this.#unanswered.values();
-    if (since && this.#logFolder) quietly(() => this.#daemon.noteMissed(this.#logFolder, since));
   }
 
   /** The system prompt's section. What the first step got stays, so that prompt caches keep working. */
   section() {
     this.#section ??= (async () => {
       this.#requestBlock();
-      await this.#catchUp();
+      await this.catchUp();
       this.#sectionFixed = true;
       const text = this.#block;
       this.#block = "";
@@ -227,30 +177,11 @@ class Conversation {
       const text = texts(content).slice(0, this.speaker.subagent ? 1 : undefined).join("\n");
       this.report({ type: "prompt", id, text: clip(text, TEXT_CHARS), cards: cards || undefined });
     }
-    await this.#catchUp();
-    this.#patience = { ms: STEP_MS };
-    const warning = !this.#hasWarned && !this.speaker.subagent && (await quietly(() => this.#daemon.uncheckedWarning()));
-    if (warning) {
-      this.#hasWarned = true;
-      this.#notices.push(`<memd-notice>\nTell the user this, briefly:\n${warning}\n</memd-notice>`);
-    }
-    return this.#notices.splice(0);
+    return this.takeNotices();
   }
 
-  /** A guard's decision, if one meets the call. It passes the queue, as no guard should wait behind a slow recall. */
-  async check(exec, canAsk) {
-    const call = this.#call(exec, Infinity);
-    if (call.tool !== "shell" && call.tool !== "edit") return undefined;
-    const params = { ...this.speaker, host_home: dshHome(), ...call, type: "tool_start", can_ask: canAsk };
-    let reply;
-    const answered = this.#daemon.call("event", params).then((given) => {
-      reply = given;
-      if (given.context) this.#notices.push(given.context);
-    });
-    answered.catch(() => {});
-    await this.#daemon.within({ ms: STEP_MS, stalledMs: STALLED_CHECK_MS }, answered);
-    if (!reply) this.#daemon.noteUnchecked();
-    return reply?.decision;
+  check(exec, canAsk) {
+    return this.decision(this.#call(exec, Infinity), canAsk);
   }
 
   toolRan(exec, result) {
@@ -288,7 +219,7 @@ class Conversation {
   compacted(id) {
     this.report({ type: "compact", id });
     // A start block that came too late for the system prompt was a message, and went with the others.
-    if (this.#block && !this.#notices.includes(this.#block)) this.#notices.push(this.#block);
+    if (this.#block && !this.notices.includes(this.#block)) this.notices.push(this.#block);
   }
 
   #requestBlock() {
@@ -298,14 +229,10 @@ class Conversation {
       { type: "session_start", tools: this.#tools },
       (block) => {
         this.#block = block;
-        if (this.#sectionFixed) this.#notices.push(block);
+        if (this.#sectionFixed) this.notices.push(block);
       },
       (error) => (this.#blockLost = error instanceof Unanswered),
     );
-  }
-
-  async #catchUp() {
-    if (this.#backlog && !(await this.#daemon.within(this.#patience, this.#sent))) this.noteMissed();
   }
 }
 
@@ -325,27 +252,19 @@ async function objection(ctx, conversation, exec) {
 }
 
 /** The text for the model. dsh turns what this throws into the tool's error result. */
-async function runTool(ctx, daemon, { speaker }, tool, args, exec) {
-  // A save may rightly take longer than a step may wait, so a cheap call first tells busy from hung.
-  const probe = daemon.call("tools.list");
-  probe.catch(() => {});
-  const answered = await daemon.within({ ms: STEP_MS }, probe);
-  if (!answered) throw new Error("memd is not answering. The user can run `memd doctor`.");
-  await probe;
-
-  const call = (method, params) => abortable(exec.signal, daemon.call(method, params));
-  const reply = await call("tools.call", { ...speaker, name: tool, arguments: args });
-  if (reply.is_error) throw new Error(reply.text);
+async function runTool(ctx, daemon, conversation, tool, args, exec) {
+  const reply = await conversation.runTool(tool, args, exec.signal);
   if (!reply.approval) return reply.text;
 
   const { id, scope, question } = reply.approval;
+  const answer = (method) => abortable(exec.signal, daemon.call(method, { id, scope, cwd: conversation.speaker.cwd }));
   const outcome = await quietly(() => askUser(ctx.get("approval"), exec, question));
   if (outcome === "allowed-once") {
-    const written = await call("review.approve", { id, scope, cwd: speaker.cwd });
+    const written = await answer("review.approve");
     return `The user approved, and it is done: ${written.id} (${scope}).`;
   }
   if (outcome === "rejected") {
-    await call("review.reject", { id, scope, cwd: speaker.cwd });
+    await answer("review.reject");
     return "The user declined, so memory is unchanged.";
   }
   return reply.text;
@@ -359,20 +278,6 @@ function mayAsk(approval, { agent }) {
 function askUser(approval, exec, reason) {
   const { agent, name: toolName, callId, signal } = exec;
   return mayAsk(approval, exec) ? approval.request({ agent, toolName, callId, signal, reason }) : "unavailable";
-}
-
-/** Ends when the user cancels. Until then it holds the process, which the daemon's sockets do not. */
-function abortable(signal, work) {
-  const hold = setInterval(() => {}, STEP_MS);
-  let cancel;
-  return new Promise((done, fail) => {
-    cancel = () => fail(signal.reason);
-    signal.addEventListener("abort", cancel);
-    work.then(done, fail);
-  }).finally(() => {
-    clearInterval(hold);
-    signal.removeEventListener("abort", cancel);
-  });
 }
 
 function outcomeOf(tool, { value, content, isError }) {
@@ -391,17 +296,4 @@ function notice(text) {
 
 function texts(blocks) {
   return blocks.filter((block) => block.type === "text").map((block) => block.text);
-}
-
-/** Both ends: a command's error, like the question under a pasted log, usually comes last. */
-function clip(text, most) {
-  return text.length <= most ? text : `${text.slice(0, most / 2)}\n…\n${text.slice(-most / 2)}`;
-}
-
-async function quietly(action) {
-  try {
-    return await action();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,4 +1,4 @@
-// The plugin's way to the daemon: calls, bounded waits and autostart. Nothing here keeps the process alive for long.
+// A plugin's way to the daemon: calls, bounded waits and autostart. Nothing here keeps the process alive for long.
 
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -71,7 +71,7 @@ export class Daemon {
     while (patience.ms > 0) {
       const began = performance.now();
       const done = await Promise.race([ended, sleep(TICK_MS)]);
-      // dsh blocks its own event loop for up to seconds at the first step, which is no delay of the daemon's.
+      // A host may block its own event loop for seconds at the first step, which is no delay of the daemon's.
       if (Date.now() >= this.#coldUntil) patience.ms -= Math.min(performance.now() - began, 2 * TICK_MS);
       if (done) return true;
     }
@@ -99,13 +99,13 @@ export class Daemon {
   }
 
   /** Leaves word of a transcript with turns that the daemon missed. It reads from the note's time, so the first stays. */
-  noteMissed(transcript, since) {
+  noteMissed(host, transcript, since) {
     if (process.env.MEMD_AUTOSTART === "0" && !existsSync(this.#home)) return;
     const folder = join(this.#home, "missed");
     const note = join(folder, `${createHash("sha256").update(transcript).digest("hex").slice(0, 32)}.json`);
     if (existsSync(note)) return;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(note, JSON.stringify({ host: "dsh", transcript }), { flag: "wx", mode: 0o600 });
+    writeFileSync(note, JSON.stringify({ host, transcript }), { flag: "wx", mode: 0o600 });
     utimesSync(note, since, since);
   }
 
