@@ -80,10 +80,7 @@ class _Reader(TurnReader):
 def _settings(installation: Installation) -> list[Entries]:
     from memd.hosts.setup.cordis_patch import PLUGIN, Patch
 
-    config: dict[str, Any] = {"command": installation.command("serve"), "home": str(installation.home.path)}
-    if socket := installation.variables.get("MEMD_SOCKET"):
-        config["socket"] = socket
-    return [Patch(HOST.home() / "cordis.patch.yml", str(installation.package / PLUGIN), config)]
+    return [Patch(HOST.home() / "cordis.patch.yml", str(installation.package / PLUGIN), installation.plugin_config())]
 
 
 def _rule_loading() -> RuleLoading:

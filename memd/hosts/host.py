@@ -9,10 +9,11 @@ from typing import Any
 
 from memd.hosts.asking.asker import Asker
 from memd.hosts.asking.program import Program
+from memd.hosts.database import Database
 from memd.hosts.pure.hooks import HookDialect
 from memd.hosts.pure.transcripts import TurnReader
 from memd.hosts.rule_loading import RuleLoading
-from memd.hosts.setup.installation import Installation, folder_from
+from memd.hosts.setup.installation import Installation, folder_from, user_path
 from memd.hosts.setup.parts import Entries, Part
 
 
@@ -22,11 +23,13 @@ class Transcripts:
     recognises: Callable[[Any], bool]
     """Whether a line's JSON marks the file as this host's."""
     folders: Mapping[str, str]
-    """Those in the host's home that hold them, each with what it holds."""
+    """Those that hold them, in the host's home or from `~/`, each with what it holds."""
     subfolders: str
     """A pattern for the end of the path of each folder on the way to them."""
     versioned: str | None = None
     """If a session is a folder with a log for each format: a pattern for their names, which captures the version."""
+    database: Database | None = None
+    """If they are rows in SQLite. The path of one session is then the file's, and below that the session's id."""
 
     def newest_first(self, files: Iterable[Path]) -> list[Path]:
         """The logs among the files of one session's folder."""
@@ -73,7 +76,7 @@ class Host:
     def expand(self, path: str) -> Path:
         """A path from `~/`, which follows the host's home if that was moved."""
         inside = Path(path).is_relative_to(self.default_home)
-        return self.home() / Path(path).relative_to(self.default_home) if inside else Path(path).expanduser()
+        return self.home() / Path(path).relative_to(self.default_home) if inside else user_path(path)
 
     def has_been_used(self) -> bool:
         return any((self.home() / name).exists() for name in (self.asker.signs_of_use if self.asker else ()))

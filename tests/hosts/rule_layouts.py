@@ -235,6 +235,17 @@ LAYOUTS = {
     "codex: no top": Layout(
         "codex", "app/AGENTS.md", "AGENTS.md", {"~/.codex/config.toml": "project_root_markers = []"}, cwd="app"
     ),
+    "opencode: folders": Layout(
+        "opencode",
+        "~/.config/opencode/AGENTS.md AGENTS.md app/AGENTS.md",
+        "~/.claude/CLAUDE.md ../AGENTS.md CLAUDE.md app/CLAUDE.md more.md web/AGENTS.md app/api/v1/CLAUDE.md",
+        {"AGENTS.md": f"@more.md\n{_filler(70_000)}"},
+        {"../web/x.py": "", "api/v1/x.py": "app/api/CLAUDE.md app/api/v1/AGENTS.md"},
+        cwd="app",
+    ),
+    "opencode: Claude Code's files": Layout(
+        "opencode", "~/.claude/CLAUDE.md w/CLAUDE.md", "AGENTS.md w/CONTEXT.md", cwd="w", worktree="w"
+    ),
     "dsh: folders": Layout(
         "dsh",
         "~/.dsh/AGENTS.md AGENTS.md CLAUDE.md AGENTS.local.md app/CLAUDE.local.md ../linked.md",

@@ -3,8 +3,9 @@
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.codex import Codex
 from tests.hosts.dsh import Dsh, OldDsh
+from tests.hosts.opencode import OpenCode
 
-RUNNERS = {"dsh-0.2.1": Dsh, "dsh-0.1.5": OldDsh, "claude-code": ClaudeCode, "codex": Codex}
+RUNNERS = {"dsh-0.2.1": Dsh, "dsh-0.1.5": OldDsh, "claude-code": ClaudeCode, "codex": Codex, "opencode": OpenCode}
 
 RULE = {
     "title": "Use pnpm",

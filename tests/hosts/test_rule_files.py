@@ -56,7 +56,7 @@ def test_a_claude_subagent_has_what_its_type_gives(agent_type, at_start, set_up)
     assert given == [{"CLAUDE.md"} if at_start else set(), {"api/CLAUDE.md"}]
 
 
-@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1"])
+@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1", "opencode"])
 def test_other_hosts_subagents_have_their_parents_files(runner, set_up):
     host = set_up(RUNNERS[runner])
     layout = Layout(host.name, "AGENTS.md")
@@ -105,12 +105,12 @@ def test_a_folders_rules_come_after_a_read_that_failed(host, repo):
     assert counts(turn.last, NESTED) == dict.fromkeys(NESTED, 1)
 
 
-@pytest.mark.parametrize("runner", ["claude-code", "codex", "dsh-0.2.1"])
+@pytest.mark.parametrize("runner", ["claude-code", "codex", "dsh-0.2.1", "opencode"])
 def test_the_rules_in_a_moved_home_come_once(runner, daemon, model, repo):
     host = RUNNERS[runner](daemon.folder, model)
     known, moved = require_host(host.name), daemon.folder / "moved"
     usual = daemon.folder / known.default_home[2:]
-    usual.mkdir(exist_ok=True)
+    usual.mkdir(parents=True, exist_ok=True)
     host.folder = usual.rename(moved)
     host.env[known.home_variable] = str(moved)
     host.set_up()

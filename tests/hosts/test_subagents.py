@@ -3,10 +3,11 @@ import pytest
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.codex import Codex
 from tests.hosts.model import Memd, Subagent
+from tests.hosts.opencode import OpenCode
 from tests.hosts.story import REASON, REQUEST, RULE
 
 
-@pytest.mark.parametrize("runner", [ClaudeCode, Codex])
+@pytest.mark.parametrize("runner", [ClaudeCode, Codex, OpenCode])
 @pytest.mark.usefixtures("recall_only")
 def test_a_subagent_gets_recall_for_its_task_and_only_its_parent_may_save(runner, set_up, daemon, repo):
     daemon.call("write", cwd=repo, **RULE)

@@ -18,7 +18,7 @@ from tests.harness import Daemon, RpcError
 
 PACKAGE = Path(__file__).parents[2] / "memd"
 MAY_NAME = {
-    "hosts/*": "claude codex dsh",
+    "hosts/*": "claude codex dsh opencode",
     "transfer/*/auto_memory.py": "claude",
     # The headings that CLAUDE.md files have.
     "sources/pure/splitter.py": "claude",

@@ -10,6 +10,7 @@ import memd
 from memd.core.home import Home
 
 VARIABLES = ("MEMD_HOME", "MEMD_SOCKET")
+XDG_FOLDERS = {"XDG_CONFIG_HOME": "~/.config", "XDG_DATA_HOME": "~/.local/share"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,11 @@ class Installation:
         """`-P` keeps a project's own folder named memd from being run instead."""
         return [self.python, "-P", "-m", "memd", *arguments]
 
+    def plugin_config(self) -> dict[str, object]:
+        """How a plugin finds and starts the daemon."""
+        socket = {"socket": str(self.home.socket)} if "MEMD_SOCKET" in self.variables else {}
+        return {"command": self.command("serve"), "home": str(self.home.path), **socket}
+
     def hook_command(self, host: str) -> str:
         words = [self.python, "-I", "-S", str(self.package / "clients" / "hook.py"), host, "--tools"]
         for name, value in self.variables.items():
@@ -43,4 +49,12 @@ class Installation:
 
 
 def folder_from(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
+    return Path(moved).expanduser().absolute() if (moved := os.environ.get(variable)) else user_path(default)
+
+
+def user_path(path: str) -> Path:
+    """A path from `~/`, which follows the XDG folder that it lies in."""
+    for variable, usual in XDG_FOLDERS.items():
+        if Path(path).is_relative_to(usual) and (moved := os.environ.get(variable)):
+            return Path(moved).absolute() / Path(path).relative_to(usual)
+    return Path(path).expanduser().absolute()

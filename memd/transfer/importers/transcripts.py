@@ -15,7 +15,7 @@ from memd.transfer.importers import folders
 from memd.transfer.pure.records import ImportedTurn, ImportSource, Provenance, Record, Skipped
 
 FORMAT = "transcripts"
-_LOGS = (".jsonl", ".jsonl.zstd")
+_LOGS = (".jsonl", ".jsonl.zstd", ".db")
 _FIRST_LINES = 100
 # The deepest is Codex's sessions/YYYY/MM/DD.
 _DEPTH = 4
@@ -44,7 +44,7 @@ def read(path: Path) -> Iterator[Record]:
 def find(project: Path | None) -> Iterator[ImportSource]:
     for host in HOSTS:
         for name, content in host.transcripts.folders.items():
-            if recognises(folder := host.home() / name):
+            if recognises(folder := host.expand(name) if name.startswith("~/") else host.home() / name):
                 yield ImportSource(str(folder), f"{host.title}'s {content}")
 
 
@@ -69,6 +69,9 @@ def _turns(host: str, file: Path) -> Iterator[Record]:
 
 
 def _host(file: Path) -> str | None:
+    for host in HOSTS if file.suffix == ".db" and folders.is_file(file) else ():
+        if host.transcripts.database and host.transcripts.database.recognises(file):
+            return host.name
     for line in first_lines(file):
         with suppress(ValueError, RecursionError):
             record = json.loads(line)
