@@ -61,4 +61,6 @@ def test_only_the_users_words_are_captured_and_the_database_gives_the_same(daemo
     ]
     captured = conversations(daemon)
     assert [text in captured for text in ("It is added.", "Fridays", REASON)] == [True, False, False]
-    assert "past sessions" in host.execute([MEMD, "import", "--dry-run"], repo).stdout
+    assert (
+        "3 conversation turns" in host.execute([MEMD, "import", host.home / "data/opencode", "--dry-run"], repo).stdout
+    )

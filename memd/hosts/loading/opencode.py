@@ -1,6 +1,5 @@
 """OpenCode loads all files of one name from the checkout's top down, and a subfolder's file after a read in it."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,11 +33,7 @@ class OpenCodeLoading(FileLoading):
         # A folder or a picture brings none.
         if tool != "read" or not any(map(is_text, find(path.parent, path.name))):
             return {}
-        shares = (
-            share
-            for folder in between(start.cwd, Path(os.path.normpath(path)))
-            for share in _first(*(folder / n for n in _NAMES))
-        )
+        shares = (share for folder in between(start.cwd, real(path)) for share in _first(*(folder / n for n in _NAMES)))
         return loaded(share for share in shares if share.file.path != real(path))
 
 
