@@ -7,9 +7,10 @@ from collections.abc import Iterator
 # sentence only before a list item, heading, table or fence, because people wrap their paragraphs.
 _END = re.compile(
     r"""
-      [。！？]{1,3}[”’」』）]?
-    | (?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?]["')]?(?=\s|$)
-    | \n(?=[ \t]{0,8}(?:\n|[-*+]\ |\d{1,3}[.)]\ |\#|```|\|))
+    [。！？.!?\n]  # First, so that the search can skip to one.
+    (?: (?<=[。！？]) [。！？]{0,2}[”’」』）]?
+      | (?<=[.!?]) (?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!^\d.) ["')]?(?=\s|$)
+      | (?<=\n) (?=[ \t]{0,8}(?:\n|[-*+]\ |\d{1,3}[.)]\ |\#|```|\|)) )
     """,
     re.VERBOSE | re.MULTILINE,
 )

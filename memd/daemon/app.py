@@ -104,6 +104,7 @@ class App:
             for module in _SOON_NEEDED:
                 await to_thread.run_sync(import_module, module)
             await to_thread.run_sync(lambda: self.background.start())
+            heap.settle()
             while not stop.is_set():
                 await to_thread.run_sync(self.background.tick)
                 with anyio.move_on_after(_UPKEEP_SECONDS):

@@ -58,6 +58,7 @@ create table problems (file blob primary key, message text not null, cure text n
 {postings.SCHEMA}
 """
 _STORED = f"json_array(row, json(record), file, revision, archived, changed, {SUCCESSOR})"
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _PAGE = 5000
 _WALKED_AT_ONCE = 200
 
@@ -243,14 +244,15 @@ class Index:
             self._update(files)
 
     def _update(self, files: Mapping[str, Parsed | Problem | None]) -> None:
-        changes = postings.Changes()
+        changes = _Changes()
         with self.database.transaction() as connection:
             # All removals come first, so that a renamed file does not collide with its old self.
-            fresh = {file: found for file, found in files.items() if _clear(connection, changes, file, found)}
-            for file, found in fresh.items():
-                if isinstance(found, Parsed):
-                    _insert(connection, changes, found)
-                elif found:
+            unchanged = _clear(connection, changes, files)
+            _insert(
+                connection, changes, [f for name, f in files.items() if isinstance(f, Parsed) and name not in unchanged]
+            )
+            for file, found in files.items():
+                if isinstance(found, Problem):
                     _report(connection, file, found)
             changes.apply(connection)
 
@@ -279,55 +281,59 @@ def _report(connection: sqlite3.Connection, file: str, problem: Problem) -> None
     )
 
 
-def _clear(
-    connection: sqlite3.Connection, changes: postings.Changes, file: str, found: Parsed | Problem | None
-) -> bool:
-    """Remove what the index held for this file. False if its content is as it was, so that nothing is to be done."""
-    if not isinstance(found, Problem):
-        connection.execute("delete from problems where file = ?", [_key(file)])
-    old = connection.execute(
-        "select row, revision, content, cued, archived, length, terms from memories where file = cast(? as text)",
-        [_key(file)],
-    ).fetchone()
-    if not old:
-        return True
-    row, revision, content, cued, archived, length, terms = old
-    if isinstance(found, Parsed) and (found.stored.revision, found.content, found.cued) == (revision, content, cued):
-        if not archived:
-            connection.executemany("replace into triggers values (?, ?)", ((key, row) for key in found.triggers))
-        connection.execute("update memories set signature = ? where row = ?", (found.signature, row))
-        return False
-    connection.execute("delete from memories where row = ?", [row])
-    connection.execute("delete from replacements where row = ?", [row])
-    connection.execute("delete from triggers where row = ?", [row])
-    _count(connection, archived, -1, -length)
-    changes.remove(row, terms.split(), archived)
-    return True
+class _Changes(postings.Changes):
+    """With their sums."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.totals = {False: [0, 0], True: [0, 0]}
+
+    def count(self, archived: bool, memories: int, length: int) -> None:
+        self.totals[archived][0] += memories
+        self.totals[archived][1] += length
+
+    def apply(self, connection: sqlite3.Connection) -> None:
+        super().apply(connection)
+        sql = "update totals set memories = memories + ?, length = length + ? where archived = ?"
+        connection.executemany(sql, ((*sums, archived) for archived, sums in self.totals.items() if any(sums)))
 
 
-def _insert(connection: sqlite3.Connection, changes: postings.Changes, parsed: Parsed) -> None:
-    stored, memory, length = parsed.stored, parsed.stored.memory, parsed.terms.total()
-    row = connection.execute(
-        "insert into memories values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " not ?5 and exists (select 1 from memories where id = ?4 and +archived = 0))",
-        (
-            *(stored.file, parsed.signature, stored.revision),
-            *(memory.id, stored.archived, stored.changed.timestamp(), fingerprint(memory)),
-            *(memory.kind, memory.priority, memory.shown_title, length, parsed.content, parsed.cued),
-            *(json.dumps(to_record(memory), ensure_ascii=False), " ".join(parsed.terms), parsed.head),
-        ),
-    ).lastrowid
-    assert row is not None
-    for old in memory.supersedes:
-        connection.execute("insert into replacements values (?, ?, ?)", (old, memory.id, row))
-    if not stored.archived:
-        connection.executemany("insert into triggers values (?, ?)", ((key, row) for key in parsed.triggers))
-    _count(connection, stored.archived, 1, length)
-    changes.add(row, parsed.terms, stored.archived)
+def _clear(connection: sqlite3.Connection, changes: _Changes, files: Mapping[str, Parsed | Problem | None]) -> set[str]:
+    """Remove what the index held for these files. Returns those whose content is as it was, which stay."""
+    if connection.execute("select 1 from problems").fetchone():
+        mended = ([_key(file)] for file, found in files.items() if not isinstance(found, Problem))
+        connection.executemany("delete from problems where file = ?", mended)
+    sql = f"select file, row, revision, content, cued, archived, length, terms from memories where file in {LISTED}"
+    unchanged = set()
+    for file, row, *held, archived, length, terms in connection.execute(sql, [json.dumps(list(files))]).fetchall():
+        found = files[file]
+        if isinstance(found, Parsed) and [found.stored.revision, found.content, found.cued] == held:
+            if not archived:
+                connection.executemany("replace into triggers values (?, ?)", ((key, row) for key in found.triggers))
+            connection.execute("update memories set signature = ? where row = ?", (found.signature, row))
+            unchanged.add(file)
+            continue
+        for table in ("memories", "replacements", "triggers"):
+            connection.execute(f"delete from {table} where row = ?", [row])
+        changes.count(bool(archived), -1, -length)
+        changes.remove(row, terms.split(), archived)
+    return unchanged
 
 
-def _count(connection: sqlite3.Connection, archived: bool, memories: int, length: int) -> None:
-    connection.execute(
-        "update totals set memories = memories + ?, length = length + ? where archived = ?",
-        (memories, length, archived),
-    )
+def _insert(connection: sqlite3.Connection, changes: _Changes, fresh: Sequence[Parsed]) -> None:
+    [last] = connection.execute("select coalesce(max(seq), 0) from sqlite_sequence").fetchone()
+    rows, replacements, triggers = [], [], []
+    for row, parsed in enumerate(fresh, last + 1):
+        stored, memory, length = parsed.stored, parsed.stored.memory, parsed.terms.total()
+        where = (row, stored.file, parsed.signature, stored.revision, memory.id, stored.archived)
+        what = (stored.changed.timestamp(), fingerprint(memory), memory.kind, memory.priority, memory.shown_title)
+        texts = (_as_json(to_record(memory)), " ".join(parsed.terms), parsed.head)
+        rows.append((*where, *what, length, parsed.content, parsed.cued, *texts))
+        replacements += [(old, memory.id, row) for old in memory.supersedes]
+        triggers += [] if stored.archived else [(key, row) for key in parsed.triggers]
+        changes.count(stored.archived, 1, length)
+        changes.add(row, parsed.terms, stored.archived)
+    is_doubled = "not ?6 and exists (select 1 from memories where id = ?5 and +archived = 0)"
+    connection.executemany(f"insert into memories values ({'?, ' * 17}{is_doubled})", rows)
+    connection.executemany("insert into replacements values (?, ?, ?)", replacements)
+    connection.executemany("insert into triggers values (?, ?)", triggers)

@@ -23,7 +23,7 @@ from memd.store.pure.memory_file import parse_with_head
 from memd.text.memory_text import masked
 from memd.text.secrets import mask
 
-_BATCH_FILES = 1000
+_BATCHES, _LEAST_BATCH, _LARGEST_BATCH = 20, 500, 5000
 _BATCH_CHARS = 4_000_000
 # A periodic scan waits this many times as long as the last one took, which caps the scans' share of a core.
 _REST_FACTOR = 1500
@@ -133,7 +133,7 @@ class Indexer:
     def refresh(self, files: Iterable[str], *, own_doing: bool = False) -> None:
         """Read these files whatever their signatures say: two saves can fall within one clock tick."""
         with self._write_lock:
-            findings = {file: self._read(file) for file in files}
+            findings = self._personal({file: self._read(file) for file in files})
             (self._index.update if own_doing else self._update)(findings)
         if self._index.database.trouble:
             self._report(self._index.database.trouble)
@@ -206,18 +206,19 @@ class Indexer:
 
     def _load(self, files: list[str], read: Callable[[str], Parsed | Problem | None]) -> None:
         batch: Findings = {}
-        chars = 0
+        # Each batch rewrites most pages of the postings, so their number must not grow with the store.
+        chars, size = 0, min(max(_LEAST_BATCH, len(files) // _BATCHES), _LARGEST_BATCH)
         for done, file in enumerate(files, 1):
             if self._closed:
                 return
             found = batch[file] = read(file)
             chars += len(found.stored.memory.text) if isinstance(found, Parsed) else 0
-            if len(batch) == _BATCH_FILES or chars > _BATCH_CHARS or done == len(files):
+            if len(batch) == size or chars > _BATCH_CHARS or done == len(files):
                 with self._write_lock:
                     # Parsing ran without the lock, so a write may have come between.
                     batch |= {file: read(file) for file, found in batch.items() if self._is_outdated(file, found)}
                     if not self._closed:
-                        self._update(batch)
+                        self._update(self._personal(batch))
                 batch, chars = {}, 0
                 self.progress = (done, len(files))
 
@@ -227,7 +228,7 @@ class Indexer:
 
     def _read(self, file: str) -> Parsed | Problem | None:
         if file.startswith(LINKED):
-            return self._parsed(self._linked[file], 0) if file in self._linked else None
+            return Parsed.of(rule, 0, cued=bool(rule.memory.cues)) if (rule := self._linked.get(file)) else None
         try:
             data, status = self._parts.read(file)
             if not file.isprintable() and file.encode(errors="replace").decode() != file:
@@ -241,12 +242,18 @@ class Indexer:
             return self._problem(error)
         changed = memory.updated or memory.created or datetime.fromtimestamp(status.st_mtime, UTC)
         stored = Stored(memory, file, revision(data), file.removeprefix(PRIVATE).startswith(ARCHIVE), changed)
-        return self._parsed(stored, signature(status), head)
+        return Parsed.of(stored, signature(status), cued=bool(memory.cues), head=mask(head))
 
-    def _parsed(self, stored: Stored, file_signature: int, head: str = "") -> Parsed:
-        memory = stored.memory
-        cued = bool(memory.cues) or self._journal.usage(memory.id).cues is not None
-        return Parsed.of(stored, file_signature, self._journal.with_cues(memory), cued=cued, head=mask(head))
+    def _personal(self, findings: Findings) -> Findings:
+        """With this person's cues and triggers. Under the write lock, which adding one takes too."""
+        parsed = {file: found for file, found in findings.items() if isinstance(found, Parsed)}
+        names = self._journal.adding_to([found.stored.memory.id for found in parsed.values()])
+        for file, found in parsed.items() if names else ():
+            if (memory := found.stored.memory).id in names:
+                cued = found.cued or self._journal.usage(memory.id).cues is not None
+                matched = self._journal.with_cues(memory)
+                findings[file] = Parsed.of(found.stored, found.signature, matched, cued=cued, head=found.head)
+        return findings
 
     def _problem(self, error: MemdError) -> Problem:
         return Problem(mask(error.message), error.cure, self._clock.now())

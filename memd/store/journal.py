@@ -57,6 +57,11 @@ class Journal:
     def cued(self) -> frozenset[str]:
         return self._ids("json_array_length(value, '$.cues')")
 
+    def adding_to(self, memory_ids: Sequence[str]) -> frozenset[str]:
+        """Those of these memories for which this person has cues or triggers."""
+        has_any = "json_extract(value, '$.cues', '$.paths', '$.commands') != '[null,null,null]'"
+        return self._ids(f"id in {LISTED} and {has_any}", json.dumps(memory_ids))
+
     def valued(self) -> frozenset[str]:
         """The memories that have helped, or that the user had to repeat."""
         return self._ids("valued")

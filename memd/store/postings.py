@@ -39,13 +39,17 @@ class Changes:
     """Postings to add and to remove, gathered so that a batch rewrites each blob once."""
 
     def __init__(self) -> None:
-        self._added: defaultdict[tuple[str, int], list[bytes]] = defaultdict(list)
+        self._added: defaultdict[tuple[bool, int], defaultdict[str, bytearray]] = defaultdict(
+            lambda: defaultdict(bytearray)
+        )
+        """By whether they are archived and by block, then by term."""
         self._removed: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
 
     def add(self, row: int, counts: Counter[str], archived: bool) -> None:
-        length, block = min(counts.total(), 0xFFFF), row // _BLOCK_ROWS
+        length, added = min(counts.total(), 0xFFFF), self._added[archived, row // _BLOCK_ROWS]
+        entries = {count: _pack_entry(row, min(count, 0xFFFF), length) for count in {*counts.values()}}
         for term, count in counts.items():
-            self._added[posting_term(term, archived), block].append(_pack_entry(row, min(count, 0xFFFF), length))
+            added[term] += entries[count]
 
     def remove(self, row: int, terms: Iterable[str], archived: bool) -> None:
         for term in terms:
@@ -61,12 +65,17 @@ class Changes:
                 connection.execute("update postings set entries = ? where term = ? and block = ?", (kept, *key))
             else:
                 connection.execute("delete from postings where term = ? and block = ?", key)
-        for (term, _), added in self._added.items():
-            holders[term] += len(added)
+        added = sorted(
+            (posting_term(term, archived), block, packed)
+            for (archived, block), by_term in self._added.items()
+            for term, packed in by_term.items()
+        )
+        for term, _, packed in added:
+            holders[term] = holders.get(term, 0) + len(packed) // _ENTRY_BYTES
         connection.executemany(
             "insert into postings values (?, ?, ?)"
             " on conflict (term, block) do update set entries = cast(entries || excluded.entries as blob)",
-            ((*key, b"".join(self._added[key])) for key in sorted(self._added)),
+            added,
         )
         connection.executemany(
             "insert into terms values (?, ?) on conflict (term) do update set holders = holders + excluded.holders",

@@ -25,6 +25,8 @@ _FORBIDS = deferred_pattern(
     r"(?:^|[.;:,!]\s|\bwe\s)(?:never|do not|don['’]?t)\b|\b(?:must not|must never)\b|禁止|严禁|不要|不得|不许|切勿",
     re.IGNORECASE | re.MULTILINE,
 )
+# A quick first look, as the other is slow to fail.
+_NEGATION = deferred_pattern("never|not|don|[禁不勿]")
 _OPENING_CHARS = 300
 _SLUG_WORD = deferred_pattern(rf"[a-z0-9]+|[{CJK}]{{1,12}}")
 _SLUG_BYTES = 30
@@ -107,8 +109,7 @@ def random_suffix() -> str:
 
 def is_constraint(memory: Memory) -> bool:
     """`fact` is also the kind of a memory that names none, so there the wording tells."""
-    return (
-        memory.kind == "constraint"
-        or memory.guard is not None
-        or (memory.kind == "fact" and bool(_FORBIDS.search(memory.text, 0, _OPENING_CHARS)))
-    )
+    if memory.kind != "fact" or memory.guard:
+        return memory.kind == "constraint" or memory.guard is not None
+    opening = memory.text[:_OPENING_CHARS].lower()
+    return bool(_NEGATION.search(opening) and _FORBIDS.search(opening))

@@ -132,7 +132,7 @@ _MARGIN = 6000
 def mask(text: str) -> str:
     """Replace each secret with `[redacted:KIND]`. Masking the result changes nothing."""
     # Masking can bring a name and its value within a pattern's reach, so look again.
-    while found := list(_secrets(text)):
+    while text and (found := list(_secrets(text))):
         parts, position = [], 0
         for start, end, kind in found:
             parts += [text[position:start], f"[redacted:{kind}]"]

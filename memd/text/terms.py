@@ -4,16 +4,20 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from memd.core.deferred import deferred_pattern
 from memd.text.stems import stem
 
 # Han, kana and hangul: scripts in which spaces do not mark words.
 CJK = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
-_LETTERS = rf"[^\W_{CJK}]+"
-_CHUNK = re.compile(rf"([{CJK}]+)|({_LETTERS}(?:[._/\\:@'’-]{{1,2}}{_LETTERS})*(?:(?:\+\+|#)(?![A-Za-z]))?)")
+_WORD = r"LETTERS(?:[._/\\:@'’-]{1,2}LETTERS)*+(?:(?:\+\+|#)(?![A-Za-z]))?"
+_CHUNK = deferred_pattern(rf"([{CJK}]+)|(" + _WORD.replace("LETTERS", rf"[^\W_{CJK}]++") + ")")
+# The same for most texts, and several times as fast.
+_ASCII_WORD = re.compile(_WORD.replace("LETTERS", "[A-Za-z0-9]++"))
 _PART = re.compile(r"[^._/\\:@-]+")
 _HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|\d+")
 _CONTRACTION = re.compile(r"['’].*")
 _LONGEST_TERM = 64
+_LONGEST_WORD = 512
 
 STOP_WORDS = frozenset(
     """
@@ -32,9 +36,11 @@ _STOP_CHARACTERS = frozenset("的了是在我你他她它们这那个一不有�
 
 def terms(text: str) -> list[str]:
     """Stems, whole identifiers beside their parts, and CJK unigrams and bigrams, in the text's order."""
+    if text.isascii():
+        return [term for word in _ASCII_WORD.findall(text) for term in _word_terms(word[:_LONGEST_WORD])]
     found: list[str] = []
-    for run, word in _CHUNK.findall(text if text.isascii() else unicodedata.normalize("NFKC", text)):
-        found += _cjk_terms(run) if run else _word_terms(word[:512])
+    for run, word in _CHUNK.findall(unicodedata.normalize("NFKC", text)):
+        found += _cjk_terms(run) if run else _word_terms(word[:_LONGEST_WORD])
     return found
 
 
@@ -55,6 +61,8 @@ def _cjk_terms(run: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _word_terms(word: str) -> tuple[str, ...]:
+    if word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
+        return () if word.lower() in STOP_WORDS else (stem(word.lower())[-_LONGEST_TERM:],)
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
     parts = [_CONTRACTION.sub("", part) for part in _PART.findall(word)]

@@ -96,7 +96,8 @@ def triggers_of(memory: Memory) -> dict[str, list[str]]:
 
 
 def named_paths(text: str) -> list[str]:
-    return [path for path in _NAMED_PATH.findall(text[:_TEXT_CHARS]) if len(path) > 3]
+    words = [word for word in text[:_TEXT_CHARS].split() if "/" in word or "." in word[:-1]]
+    return [path for path in _NAMED_PATH.findall(" ".join(words)) if len(path) > 3]
 
 
 def _triggers(memory: Memory) -> tuple[list[list[str]], list[list[str]]]:

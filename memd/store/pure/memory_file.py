@@ -99,7 +99,7 @@ def _decode(data: bytes) -> str:
     if len(data) > limits.FILE_BYTES:
         raise FormatError(f"The file is larger than {limits.FILE_BYTES:,} bytes.", "Split it into several files.")
     try:
-        content = data.decode("utf-8-sig")
+        content = data.removeprefix(codecs.BOM_UTF8).decode()
     except UnicodeDecodeError as error:
         line = len((error.object[: error.start] + b".").splitlines())
         raise FormatError(f"Line {line} is not UTF-8.", _SAVE_AS_UTF8) from None
