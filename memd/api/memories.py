@@ -104,7 +104,7 @@ class Candidate(Result):
     semantic: float | None
     """The cosine."""
     match: float
-    """Both together; 1 is the default gate."""
+    """Both together; 1 just reaches the default threshold."""
     weights: dict[str, float]
     verdict: Verdict
     trigger: str = ""
@@ -122,7 +122,7 @@ class Recalled(Result):
     """The text to inject, empty if there is none."""
     tokens: int
     omitted: int
-    """How many passed the gate but did not fit."""
+    """How many reached the threshold but did not fit."""
     semantic: bool
     """Whether the query was embedded."""
     candidates: list[Candidate]
@@ -137,7 +137,7 @@ class Recalled(Result):
 
 RECALL = Method(
     "recall",
-    "The memories that matter for a prompt, command or path, or nothing: gated, capped and framed for injection.",
+    "The memories that matter for a prompt, command or path, or nothing, as text ready to give an agent.",
     RecallParams,
     Recalled,
     "read",
@@ -177,7 +177,7 @@ class Found(Result):
 
 SEARCH = Method(
     "search",
-    "Memories ranked by a query, with no gate.",
+    "Memories ranked by a query, weak matches included.",
     SearchParams,
     Found,
     "read",

@@ -15,6 +15,7 @@ _HEAD = f"""\
 memd speaks [JSON-RPC 2.0](https://www.jsonrpc.org/specification) on one Unix socket: `MEMD_SOCKET`, else
 `memd.sock` in `MEMD_HOME` (`~/.memd`). Only the user who runs the daemon is served. Parameters go by name,
 and an unknown one is an error. `rpc.discover` gives the methods below as OpenRPC.
+[Concepts](concepts.md#terms) defines the terms.
 
 ## Framing
 

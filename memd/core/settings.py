@@ -21,9 +21,9 @@ class RecallSettings(Section):
     memory_budget: int = Field(200, ge=20, le=100_000)
     """The most tokens for one memory. A longer one is cut at a sentence."""
     min_score: float = Field(0.5, ge=0, le=1)
-    """The gate: the score that a memory needs to be recalled. Lower finds more and is noisier."""
+    """The threshold: the score that a memory needs to be recalled. Lower finds more and is noisier."""
     reserve_global: float = Field(0, ge=0, le=1)
-    """The share of the budget that goes first to global memories that passed the gate."""
+    """The share of the budget that goes first to global memories that reach the threshold."""
     reserve_project: float = Field(0, ge=0, le=1)
     """The same for project memories."""
     cap_project: float = Field(1, gt=0, le=1)
@@ -40,7 +40,7 @@ class StartSettings(Section):
     protocol: int = Field(240, ge=0)
     """Tokens in the start block for what memd is and how to use its tools. 0 leaves it out."""
     pinned: int = Field(400, ge=0)
-    """Tokens for P0 memories and global preferences. 0 leaves them out."""
+    """Tokens for pinned (P0) memories and global preferences. 0 leaves them out."""
     index: int = Field(2000, ge=0)
     """Tokens for the other memories: their text while it fits, then their titles. 0 leaves them out."""
 
@@ -75,7 +75,7 @@ class SemanticSettings(EndpointSettings):
     local_model: Literal["multilingual", "english"] = "multilingual"
     """The model for `local`. `english` is smaller and better on English, but worse than none on Chinese."""
     timeout: float = Field(0.6, gt=0, le=60)
-    """Seconds that a query waits for its embedding before it goes on without. Shims give up after about one."""
+    """Seconds that a query waits for its embedding before it goes on without. Hooks give up after about one."""
     daily_tokens: int = Field(500_000, ge=0)
     """The most tokens sent to the endpoint in a day (UTC)."""
     only_below_hits: int = Field(0, ge=0)
@@ -127,7 +127,7 @@ class ModelSettings(EndpointSettings):
     fallback: str = ""
     """Another model of the endpoint or of dsh, tried when the first fails."""
     fallback_url: str = ""
-    """The endpoint of `fallback`, if it is another. It then also stands in for a host's model, but for dsh's."""
+    """The endpoint of `fallback`, if it is another. It then also stands in for any host's model except dsh's."""
     fallback_api_key_env: str = ""
     """As `api_key_env`, for `fallback_url`, which never gets the first endpoint's key."""
     fallback_api_key_file: str = ""
@@ -137,7 +137,7 @@ class ModelSettings(EndpointSettings):
     daily_tokens: int = Field(200_000, ge=0)
     """The most tokens in a day (UTC). Past it, work waits for the next."""
     calls_per_conversation: int = Field(3, ge=0)
-    """The most fixed failures that go to the model with one batch of turns."""
+    """The most failed commands, with their fixes, that go to the model with one batch of turns."""
     write_cues: bool = True
     """Have it write cues for memories that lack them."""
 
@@ -148,7 +148,7 @@ class ForgettingSettings(Section):
     p2_days: int = Field(7, ge=1)
     """Days of the root's use after which an unused P2 memory goes dormant."""
     p1_days: int = Field(30, ge=1)
-    """The same for P1."""
+    """The same for a P1 memory."""
     archive_days: int = Field(30, ge=1)
     """Further days of use after which a dormant memory is archived."""
     half_life_days: int = Field(180, ge=1)
@@ -181,7 +181,7 @@ class GateSettings(Section):
     poor_success: float = Field(0.5, ge=0, le=1)
     """A baseline with a lower share of successes is poor, and never gives `pass`."""
     poor_rework: float = Field(3, ge=0)
-    """So is one with more rework for a task than this."""
+    """A baseline with more repeated failures for each task is poor too."""
     old_days: int = Field(90, ge=1, le=36_500)
     """Days after which a baseline is flagged as old."""
 

@@ -16,7 +16,7 @@ _INTRODUCTION = """\
 <!-- Generated from memd/core/settings.py by `make docs`. -->
 
 Settings live in `config.toml` in memd's home. The file is optional, and the daemon reads it again when it changes.
-Nothing in a repository can change a setting.
+Nothing in a repository can change a setting. [Concepts](concepts.md#terms) defines the terms.
 
 ```toml
 [recall]

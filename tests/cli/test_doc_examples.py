@@ -1,4 +1,4 @@
-"""The manual's examples, run as they are printed. The API page's requests are run in tests/daemon."""
+"""The manual's examples, run as they are printed. test_guide.py plays the guide, and tests/daemon the API page."""
 
 import json
 import re
@@ -17,27 +17,24 @@ from tests.harness import Forks, git, make_repo, put_memory
 PROJECT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text() for path in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
 # These lines are left out, as they need a network or take minutes. tests/install runs the installer.
-INSTALLS = re.compile(r"^(make|export PATH|sh install.sh|memd uninstall|pip install|memd model pull)\b.*", re.MULTILINE)
+INSTALLS = re.compile(r"^(make|export PATH|sh install.sh|memd uninstall|memd model pull)\b.*", re.MULTILINE)
 PNPM = "use-pnpm-k3v9qa"
 
 # What each page's shell examples must print, besides ending well.
 PRINTED = {
-    "README.md": ["- Use pnpm, because npm rewrites the lock file.", '"context":"<memd-recall>'],
-    "README.zh.md": ["npm 会改写锁文件"],
+    "README.md": ['"id":1', '"id":2', "- Install with pnpm."],
+    "README.zh.md": ['"id":1', '"id":2', "- Install with pnpm."],
     "api.md": ['"pid"'],
     "cli.md": ["replaces the old memory", f"Changed {PNPM}"],
+    "dsh.md": ["imported"],
     "figures.md": [],
-    "from-dsh-memory.md": ["imported"],
-    "from-memfuse.md": ["imported"],
-    "from-my-memory.md": ["imported"],
-    "gate.md": ["A typical month", "Add a login page"],
     "guards.md": ["It would be stopped", "stop changes to docs/sdk/"],
     "hosts.md": ["hook.py codex"],
     "import.md": ["imported"],
     "recall.md": ["semantic.provider"],
     "rule-files.md": ["AGENTS.md", ".cursorrules"],
     "sync.md": [f"{PNPM}.md"],
-    "troubleshooting.md": ["active"],
+    "troubleshooting.md": ["active", "A typical month", "Add a login page"],
 }
 
 
@@ -96,7 +93,7 @@ def prepare(page, daemon, repo):
         case "cli.md":
             (repo / "note.md").write_text("Logs are kept in UTC.")
             (repo / "better.md").write_text("Use pnpm 9.")
-        case "gate.md":
+        case "troubleshooting.md":
             (repo / ".memd/baseline.md").write_text(blocks(page, "markdown")[0])
             daemon.call("event", type="prompt", session="s", cwd=repo, text="Paint the door.")
             daemon.call("event", type="turn_end", session="s", cwd=repo, text="Done.")
@@ -115,13 +112,14 @@ def prepare(page, daemon, repo):
                 memd.app.background.tidy()
             daemon.start()
             assert git(repo, "for-each-ref", "refs/memd/checkpoints")
-        case "import.md" | "from-dsh-memory.md":
+        case "import.md":
             for owner in (daemon.folder, repo):
                 shutil.copytree(PROJECT / "tests/fixtures/stores/dsh-memory", owner / ".dsh/memory")
-        case "from-memfuse.md":
-            shutil.copytree(PROJECT / "tests/fixtures/stores/memfuse", daemon.folder / ".dsh/memory")
-        case "from-my-memory.md":
-            shutil.copytree(PROJECT / "tests/fixtures/stores/my-memory", daemon.folder / ".dsh")
+        case "dsh.md":
+            stores = PROJECT / "tests/fixtures/stores"
+            shutil.copytree(stores / "my-memory", daemon.folder / ".dsh")
+            shutil.copytree(stores / "memfuse", daemon.folder / ".dsh/memory", dirs_exist_ok=True)
+            shutil.copytree(stores / "dsh-memory", repo / ".dsh/memory")
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))

@@ -125,4 +125,4 @@ def mend(
 
 def _show_mended(mended: api.Mended) -> None:
     for each in mended.added:
-        say(f"{mended.id} is now also looked for {_MENDS[each.key]}: {each.text}")
+        say(f"{mended.id} will now also come up {_MENDS[each.key]}: {each.text}")
