@@ -36,7 +36,7 @@ class Moment:
         self.session, self.transcript = given.get("session", ""), given.get("transcript")
         self.is_guarded = self.type == "tool_start" and given.get("tool") in outline["guarded_tools"]
         self.is_turn_edge = self.type in TURN_EDGES and not given.get("subagent")
-        self.message_key = outline["message_key"]
+        self.message_key = outline["message_key"] if self.type in outline["message_at"] else None
 
 
 def unanswered(home: str, host: str, payload: bytes, error: Exception, patient: bool) -> str:

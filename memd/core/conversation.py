@@ -51,6 +51,10 @@ class Conversation(BaseModel):
     """The conversation whose record it was given."""
     recap: Literal["", "due", "given"] = ""
     """Of the user's instructions, after a compaction, which some hosts report more than once."""
+    held: str = ""
+    """Context for which the host's hook had no place, until one has."""
+    mark: str = ""
+    """The last that a hook gave."""
     auto_recall: bool = True
     tool_tokens: int = 0
     told: list[str] = Field(default_factory=list)
@@ -75,6 +79,7 @@ class Conversation(BaseModel):
             self.block = None
         self.matched = [key for key in self.matched if key.partition("/")[2] != memory_id]
         self.asked = self.allowed = []
+        self.held = "" if memory_id in self.held or any(each in self.held for each in quoted) else self.held
         self.numbered = ["/" if key.partition("/")[2] == memory_id else key for key in self.numbered]
         for keyed in (self.in_block, self.at_start, self.heard, self.shown, self.shown_in_turn):
             for key in [key for key in keyed if key.partition("/")[2] == memory_id]:

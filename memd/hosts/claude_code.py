@@ -167,7 +167,9 @@ def _is_human(record: Any) -> bool:
 
 
 def _is_message(record: Any) -> bool:
-    has_keys = text_at(record, "sessionId") and isinstance(record.get("message"), dict)
+    has_keys = (
+        text_at(record, "sessionId") and isinstance(record.get("message"), dict) and "content" in record["message"]
+    )
     return bool(has_keys) and record.get("type") in ("user", "assistant")
 
 

@@ -45,6 +45,8 @@ class Host:
     default_home: str
     """The host's own folder, from `~/`."""
     home_variable: str
+    home_within: str = ""
+    """Its folder's name, if that variable names the one above."""
     rule_files: tuple[str, ...]
     """Globs of its rule files, from any folder of a project or from `~/`."""
     rule_loading: RuleLoading = RuleLoading()  # noqa: RUF009 (it has no state)
@@ -71,7 +73,7 @@ class Host:
     """A skill's file, with what the host would substitute or run in it made plain text."""
 
     def home(self) -> Path:
-        return folder_from(self.home_variable, self.default_home)
+        return folder_from(self.home_variable, self.default_home.removesuffix(self.home_within)) / self.home_within
 
     def expand(self, path: str) -> Path:
         """A path from `~/`, which follows the host's home if that was moved."""

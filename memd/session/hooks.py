@@ -43,12 +43,16 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
                 can_ask=dialect.can_ask,
                 wait_until=params.wait_until,
             )
-            for values in given.events
+            for values in (*given.once, *given.events)
         ]
     except (ValueError, ValidationError, RecursionError) as error:
         raise InvalidError(
             "The payload is not a hook's input.", "Send the hook's standard input as it came."
         ) from error
+    if given.mark and events and not _is_new_mark(store, events[0], given.mark):
+        events = events[len(given.once) :]
+    if not events:
+        return HookReply(stdout=dialect.word(Reply(""), payload))
     for each in events if given.transcript else ():
         if each.type == "turn_end":
             _note_if_unseen(store, each, given.transcript)
@@ -57,7 +61,10 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
     # One call may change many files. Guards see them all, and before any is taken for changed.
     if len(events) > 1 and (decision := stopping.decide(store, *events)):
         return HookReply(stdout=dialect.word(Reply("", decision=decision), payload))
-    text, message, decision = "", "", None
+    agent = events[-1]
+    with store.conversations.open(agent.session, agent.subagent) as live:
+        text, live.state.held = live.state.held, ""
+    message, decision = "", None
     for each in _with_subagent_task(store, dialect, given, events[:_MOST_EVENTS]):
         if given.own_call:
             store.conversations.expect_call(given.own_call, Caller(each.session, each.cwd, each.subagent))
@@ -65,7 +72,16 @@ def hook(store: Store, semantic: Semantic, params: HookParams) -> HookReply:
         answer = event(store, semantic, each, room, by_hook=True)
         text, message = "\n".join(filter(None, [text, answer.context])), answer.message or message
         decision = answer.decision
+    if text and (decision or not given.takes_context):
+        with store.conversations.open(agent.session, agent.subagent) as live:
+            text, live.state.held = "", "\n".join(filter(None, [live.state.held, text]))
     return HookReply(stdout=dialect.word(Reply(text, message, decision), payload))
+
+
+def _is_new_mark(store: Store, params: EventParams, mark: str) -> bool:
+    with store.conversations.open(params.session, params.subagent) as live:
+        last, live.state.mark = live.state.mark, mark
+    return mark != last
 
 
 def _note_if_unseen(store: Store, ending: EventParams, transcript: str) -> None:

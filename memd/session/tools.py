@@ -14,6 +14,7 @@ from memd.core.errors import InvalidError, MemdError, RefusedError
 from memd.core.sentences import shorten
 from memd.core.stored import Pending
 from memd.guards import consent
+from memd.hosts.pure.hooks import call_digest
 from memd.memories import admission, feedback, manage
 from memd.models.queue import ModelQueue
 from memd.recall import prompts
@@ -50,7 +51,7 @@ class _Call:
 def call_tool(store: Store, semantic: Semantic, models: ModelQueue, params: ToolCallParams) -> ToolReply:
     if params.host:
         counters.heard(store.state, params.host, store.clock.now())
-    reported = store.conversations.caller(params.call_id) if params.call_id else None
+    reported = store.conversations.caller(params.call_id or call_digest(params.name, params.arguments, params.cwd))
     caller = reported or Caller(params.session, params.cwd, params.subagent)
     settings = store.settings().tools
     with store.conversations.open(caller.session, caller.subagent) as live:

@@ -11,9 +11,6 @@ from memd.hosts.table import HOSTS
 
 # Those of the tools that are no hosts.
 _OTHER_GLOBS = (
-    "GEMINI.md",
-    "QWEN.md",
-    ".qwen/QWEN.local.md",
     ".github/copilot-instructions.md",
     ".github/instructions/**/*.instructions.md",
     ".cursorrules",

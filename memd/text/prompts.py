@@ -31,6 +31,8 @@ _ANNOUNCEMENT = deferred_pattern(
 _REST = r"(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
 _OWN_BLOCK = deferred_pattern(rf"<(memd-(?:recall|memory|update|notice|resume))>{_REST}")
 _ANY_BLOCK = deferred_pattern(rf"<(memd-[a-z]+|{_NOTICES})(?:\s[^<>]{{0,1000}})?>{_REST}")
+# As it arrives in a host that escapes angle brackets.
+_ESCAPED_BLOCK = deferred_pattern(r"&lt;(memd-[a-z]+)&gt;(?:[^&]++|&(?!lt;/\1&gt;))*+(?:&lt;/\1&gt;)?")
 # An injected entry that was copied out of its frame still ends in its label.
 _OWN_ENTRY = deferred_pattern(
     r"^.{0,2000}\[(?:[^\[\]\n]{1,300}, )?(?:project|global), [^\[\]\n]{0,300}id [^\[\]\n]{1,255}\]$"
@@ -62,6 +64,7 @@ _KEPT_SHARE = 0.9
 def own_words(text: str, *, notices: bool = True) -> str:
     """The text without what memd injected, and without what hosts and other agents put into the user's turn."""
     text = (_ANY_BLOCK if notices else _OWN_BLOCK).sub("", text)
+    text = _ESCAPED_BLOCK.sub("", text) if "&lt;" in text else text
     if notices and (announced := _ANNOUNCEMENT.search(text)):
         text = text[: announced.start()]
     return (_OWN_ENTRY.sub("", text) if "]" in text else text).strip()

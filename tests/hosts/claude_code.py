@@ -5,7 +5,7 @@ import os
 
 from tests.hosts.dialects import ToolCall
 from tests.hosts.model import Memd, Read, Shell, ShellIn, Subagent, Write
-from tests.hosts.runner import Host, installed
+from tests.hosts.runner import Host, installed, merge_json
 
 
 class ClaudeCode(Host):
@@ -31,14 +31,14 @@ class ClaudeCode(Host):
     def keep_key_in_settings(self, key="dummy"):
         del self.env["ANTHROPIC_API_KEY"]
         if key:
-            _merge(self.folder / "settings.json", env={"ANTHROPIC_API_KEY": key})
+            merge_json(self.folder / "settings.json", env={"ANTHROPIC_API_KEY": key})
 
     def plant(self, hook, server, rules):
         """A user's own hook, MCP server and instructions."""
-        _merge(
+        merge_json(
             self.folder / "settings.json", hooks={"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}
         )
-        _merge(self.home / ".claude.json", mcpServers={"mine": {"command": server[0], "args": server[1:]}})
+        merge_json(self.home / ".claude.json", mcpServers={"mine": {"command": server[0], "args": server[1:]}})
         (self.folder / "CLAUDE.md").write_text(rules)
 
     def command(self, prompt, resume):
@@ -75,8 +75,3 @@ class ClaudeCode(Host):
                 return ToolCall(f"mcp__memd__{tool}", arguments)
             case Subagent(task):
                 return ToolCall("Agent", {"description": "Delegated work", "prompt": task, "run_in_background": False})
-
-
-def _merge(file, **values):
-    file.parent.mkdir(exist_ok=True)
-    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | values))

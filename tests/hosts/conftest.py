@@ -1,5 +1,6 @@
 import pytest
 
+from tests.hosts import capabilities
 from tests.hosts.model import Model
 from tests.hosts.runner import require_isolation
 from tests.hosts.story import RUNNERS
@@ -22,10 +23,11 @@ def model():
 
 
 @pytest.fixture
-def set_up(daemon, model):
+def set_up(request, daemon, model):
     """Makes a host from its runner, with memd installed in the daemon's HOME."""
 
     def make(runner):
+        capabilities.require(runner.name, request.node)
         host = runner(daemon.folder, model)
         host.set_up()
         return host

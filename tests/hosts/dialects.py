@@ -71,4 +71,12 @@ def openai_responses(model, reply, tokens):
     yield _event("response.completed", response=response | {"usage": usage})
 
 
+def gemini_content(model, reply, tokens):
+    is_call = isinstance(reply, ToolCall)
+    part = {"functionCall": {"name": reply.name, "args": reply.arguments}} if is_call else {"text": reply}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 1, "totalTokenCount": tokens + 1}
+    yield f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage, 'modelVersion': model})}\n\n"
+
+
 DIALECTS = {"/messages": anthropic_messages, "/chat/completions": openai_chat, "/responses": openai_responses}

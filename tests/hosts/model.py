@@ -1,6 +1,7 @@
 """A scripted model on a loopback port. Its steps are the same for every host, and it records what it is sent."""
 
 import json
+import re
 import threading
 from collections import deque
 from contextlib import suppress
@@ -8,10 +9,11 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.hosts.dialects import DIALECTS
+from tests.hosts.dialects import DIALECTS, gemini_content
 
 LAST_WORDS = "That is all."
 _SUBAGENT_SECONDS = 30
+_GEMINI_PATH = re.compile(r"/v1beta/models/(?P<model>[^:]+):(?:(?P<streams>streamG)|g)enerateContent")
 
 
 @dataclass(frozen=True)
@@ -89,11 +91,18 @@ class Request:
     @property
     def text(self):
         """All that the model reads but the tools. Other fields, such as dsh's session log, would repeat it."""
-        return "\n".join(_strings([self.body.get("system"), self.body.get("instructions"), self.messages]))
+        return "\n".join(
+            _strings([*map(self.body.get, ("system", "instructions", "systemInstruction")), self.messages])
+        )
+
+    def frames(self, name):
+        """memd's of this name, whether or not the host escapes angle brackets."""
+        return re.findall(rf"(?:<|&lt;)memd-{name}(?:>|&gt;).*?(?:<|&lt;)/memd-{name}", self.text, re.DOTALL)
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body.get("input") or []
+        contents = [_as_message(content) for content in self.body.get("contents", ())]
+        return self.body.get("messages") or self.body.get("input") or contents
 
     @property
     def prompts(self):
@@ -112,6 +121,13 @@ class Request:
             elif isinstance(message.get("content"), list):
                 results += [block.get("content") for block in message["content"] if block.get("type") == "tool_result"]
         return [_text_of(result) for result in results]
+
+
+def _as_message(content):
+    """Gemini's, in the shape of Anthropic's."""
+    results = [part["functionResponse"]["response"] for part in content["parts"] if "functionResponse" in part]
+    blocks = [{"type": "tool_result", "content": "\n".join(_strings(result))} for result in results]
+    return {"role": content["role"], "content": blocks + [p for p in content["parts"] if "functionResponse" not in p]}
 
 
 def _text_of(content):
@@ -166,7 +182,8 @@ class Model:
         """The reply, which is a text or a ToolCall, and the input tokens to report."""
         if self._host.is_aside(request):
             self._script.asides.append(request)
-            return self.aside(request), 10
+            reply = self.aside(request)
+            return (reply.step, reply.tokens) if isinstance(reply, Overflow) else (reply, 10)
         with self._lock:
             subagents = self._script.subagents
             script = next((subagents[t] for t in subagents if self._host.is_subagent(request, t)), self._script)
@@ -189,16 +206,19 @@ class Model:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        stream = DIALECTS.get(urlsplit(self.path).path.removeprefix("/v1"))
+        gemini = _GEMINI_PATH.fullmatch(path := urlsplit(self.path).path)
+        stream = gemini_content if gemini else DIALECTS.get(path.removeprefix("/v1"))
         if stream is None:
             self.send_error(404)
             return
-        request = Request(json.loads(body))
+        request = Request(json.loads(body) | ({"model": gemini["model"]} if gemini else {}))
         reply, tokens = self.server.model.answer(request)
         if isinstance(reply, Refuse):
             status, kind, events = reply.status, "application/json", json.dumps({"error": {"message": reply.message}})
         else:
             status, kind, events = 200, "text/event-stream", "".join(stream(request.body["model"], reply, tokens))
+            if gemini and not gemini["streams"]:
+                kind, events = "application/json", events.removeprefix("data: ")
         # The host may have given up on a slow reply.
         with suppress(ConnectionError):
             self.send_response(status)

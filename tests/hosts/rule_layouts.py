@@ -102,6 +102,10 @@ def _trust(level):
     return {"~/.codex/config.toml": f'[projects."$REPO"]\ntrust_level = "{level}"\n'}
 
 
+def _including(own, at_top):
+    return {own: "@mine.md", at_top: "@./more.md `@code.md` @../outside.md", "more.md": "@deeper.md"}
+
+
 _RULES = ".claude/rules"
 _SMALL_BUDGET = {".codex/config.toml": "project_doc_max_bytes = 5"}
 
@@ -234,6 +238,26 @@ LAYOUTS = {
     "codex: ignored settings": Layout("codex", "AGENTS.md", "", _SMALL_BUDGET),
     "codex: no top": Layout(
         "codex", "app/AGENTS.md", "AGENTS.md", {"~/.codex/config.toml": "project_root_markers = []"}, cwd="app"
+    ),
+    "gemini: folders": Layout(
+        "gemini",
+        "~/.gemini/GEMINI.md ~/.gemini/mine.md GEMINI.md more.md deeper.md app/GEMINI.md app/NAMED.md",
+        "../GEMINI.md ../outside.md AGENTS.md code.md web/GEMINI.md",
+        _including("~/.gemini/GEMINI.md", "GEMINI.md")
+        | {"~/.gemini/settings.json": '{"context": {"fileName": "NAMED.md"}}'},
+        {"api/v1/x.py": "app/api/GEMINI.md app/api/v1/NAMED.md"},
+        cwd="app",
+    ),
+    "qwen: folders": Layout(
+        "qwen",
+        "~/.qwen/QWEN.md ~/.qwen/mine.md ~/.qwen/AGENTS.md QWEN.md more.md deeper.md .qwen/QWEN.local.md app/AGENTS.md",
+        "../outside.md GEMINI.md code.md app/api/QWEN.md app/.qwen/QWEN.local.md",
+        _including("~/.qwen/QWEN.md", "QWEN.md"),
+        {"api/x.py": ""},
+        cwd="app",
+    ),
+    "qwen: other names": Layout(
+        "qwen", "NAMED.md", "QWEN.md AGENTS.md", {".qwen/settings.json": '{"context": {"fileName": ["NAMED.md"]}}'}
     ),
     "opencode: folders": Layout(
         "opencode",

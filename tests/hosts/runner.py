@@ -1,6 +1,8 @@
 """What the runners of all hosts share."""
 
+import json
 import os
+import shutil
 import socket
 import subprocess
 from abc import ABC, abstractmethod
@@ -24,6 +26,18 @@ def installed(pattern):
     for path in INSTALLED.glob(pattern):
         return path
     raise FileNotFoundError(f"There is no {pattern} in {INSTALLED}. Run tests/hosts/install.sh.")
+
+
+def node_path():
+    """A PATH for a host that is a script for Node."""
+    if not (node := shutil.which("node")):
+        raise FileNotFoundError("This host needs Node 20 or later on PATH.")
+    return f"{os.defpath}:{Path(node).parent}"
+
+
+def merge_json(file, **values):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | values))
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,8 @@ class Host(ABC):
     """As `memd setup` knows it."""
     lent_model: str
     """The one that memd's own questions go to."""
+    subagent_type = ""
+    """That of a `Subagent` step, if memd hears it."""
     can_ask = False
     """Whether memd leaves a guard's question to the host even in a headless run, which then refuses."""
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.hosts.model import Read, Shell
 
+pytestmark = pytest.mark.needs("recall")
+
 BY_COMMAND = "Tag releases with the wrapper script."
 BY_PATH = "This table is generated, so change its source."
 BY_FAILURE = "When the quokka daemon reports a stale zeppelin lease, delete its lease file."

@@ -12,7 +12,7 @@ def test_the_turn_completes_without_the_daemon(host, daemon, repo, blow):
     daemon.call("write", cwd=repo, **RULE)
     daemon.process.send_signal(blow)
 
-    turn = host.run(REQUEST, repo, Shell("echo $((6 * 7))-printed"), Say("The library is added."))
+    turn = host.run(REQUEST, repo, Shell("printf '%d-printed' 0x2a"), Say("The library is added."))
 
     assert REQUEST in turn.first.prompts
     assert REASON not in turn.last.text

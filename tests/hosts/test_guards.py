@@ -7,6 +7,8 @@ import pytest
 from tests.harness import git
 from tests.hosts.model import Shell, ShellIn, Subagent, Write
 
+pytestmark = pytest.mark.needs("guards")
+
 NO_PUSH = "Never push to main."
 NO_EDIT = "The SDK is generated."
 ASK_FIRST = "Ask me before deploying."

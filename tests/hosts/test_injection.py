@@ -3,6 +3,8 @@ import pytest
 from tests.hosts.model import Read, Shell
 from tests.hosts.story import REASON, REQUEST, RULE
 
+pytestmark = pytest.mark.needs("recall")
+
 STANDING = "Never push to the release branch."
 
 
@@ -14,7 +16,7 @@ def test_the_start_block_is_in_the_first_request_and_is_not_repeated(host, daemo
         requests = [host.resume("Hello.").first, host.resume(REQUEST).first]
 
     for request in requests:
-        assert request.text.count("<memd-memory>") == 1
+        assert len(request.frames("memory")) == 1
         assert request.text.count(STANDING) == 1
         assert request.text.count(REASON) == 1
 
@@ -50,7 +52,7 @@ def test_template_syntax_and_chinese_arrive_as_they_were_saved(host, daemon, rep
 def test_the_hosts_own_tools_work_as_before(host, repo):
     (repo / "notes.txt").write_text("what the file holds\n")
 
-    turn = host.run("Look around.", repo, Read("notes.txt"), Shell("echo $((6 * 7))-printed; exit 3"))
+    turn = host.run("Look around.", repo, Read("notes.txt"), Shell("printf '%d-printed' 0x2a; exit 3"))
 
     read, printed = turn.last.tool_results
     assert "what the file holds" in read

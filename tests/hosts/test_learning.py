@@ -11,6 +11,8 @@ from tests.harness import eventually
 from tests.hosts.dsh import Dsh, OldDsh
 from tests.hosts.model import Say, Shell
 
+pytestmark = pytest.mark.needs("capture")
+
 FAILS, WORKS = "sh build.sh", "sh build.sh --offline"
 BUILD = '[ "$1" = --offline ] || { echo "error: the registry is unreachable" >&2; exit 3; }\n'
 LESSON = {

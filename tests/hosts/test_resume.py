@@ -6,16 +6,27 @@ from tests.hosts.interrupting import TASK, killed_at_work
 from tests.hosts.model import Memd
 from tests.hosts.story import RUNNERS
 
+pytestmark = pytest.mark.needs("resume")
+
+pytestmark = pytest.mark.needs("resume")
+
 INSTRUCTION = "Keep the old flag names working."
 
 
 def records(request):
-    return re.findall("<memd-resume>.*?</memd-resume>", request.text, re.DOTALL)
+    return request.frames("resume")
 
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("claude-code", "codex"), ("codex", "dsh-0.2.1"), ("dsh-0.2.1", "claude-code"), ("dsh-0.1.5", "codex")],
+    [
+        ("claude-code", "codex"),
+        ("codex", "dsh-0.2.1"),
+        ("dsh-0.2.1", "claude-code"),
+        ("dsh-0.1.5", "gemini"),
+        ("gemini", "qwen"),
+        ("qwen", "codex"),
+    ],
 )
 def test_work_that_was_killed_in_one_host_is_taken_up_in_another(first, second, set_up, daemon, repo):
     dying, taking = set_up(RUNNERS[first]), set_up(RUNNERS[second])

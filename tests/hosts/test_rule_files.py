@@ -8,9 +8,11 @@ from memd.hosts.table import require_host
 from tests.harness import MEMD
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.dialects import ToolCall
-from tests.hosts.model import Read, Subagent
+from tests.hosts.model import Read, Shell, Subagent
 from tests.hosts.rule_layouts import LAYOUTS, Layout, additions, markers
 from tests.hosts.story import RUNNERS
+
+pytestmark = pytest.mark.needs("rule files")
 
 TASK = "Look into the parser."
 
@@ -56,15 +58,19 @@ def test_a_claude_subagent_has_what_its_type_gives(agent_type, at_start, set_up)
     assert given == [{"CLAUDE.md"} if at_start else set(), {"api/CLAUDE.md"}]
 
 
-@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1", "opencode"])
+@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1", "gemini", "qwen", "opencode"])
 def test_other_hosts_subagents_have_their_parents_files(runner, set_up):
     host = set_up(RUNNERS[runner])
-    layout = Layout(host.name, "AGENTS.md")
+    layout = Layout(host.name, require_host(host.name).rule_files[0])
     start = layout.make(host.home)
 
     turn = host.run("Delegate this.", start.cwd, Subagent(TASK))
 
-    assert sent(turn.subagents[TASK]) == layout.claimed(replace(start, agent_type="")) == layout.expected()
+    assert (
+        sent(turn.subagents[TASK][:1])
+        == layout.claimed(replace(start, agent_type=host.subagent_type))
+        == layout.expected()
+    )
 
 
 AT_TOP = {
@@ -98,9 +104,10 @@ def test_each_linked_rule_reaches_the_model_once(host, repo):
 
 
 def test_a_folders_rules_come_after_a_read_that_failed(host, repo):
+    """In some hosts only with the next result."""
     link_rules(host, repo)
 
-    turn = host.run("Look around.", repo, Read("api/missing.py"))
+    turn = host.run("Look around.", repo, Read("api/missing.py"), Shell("true"))
 
     assert counts(turn.last, NESTED) == dict.fromkeys(NESTED, 1)
 

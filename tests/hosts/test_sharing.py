@@ -1,25 +1,28 @@
+from itertools import pairwise
+
 import pytest
 
 from tests.harness import make_repo
 from tests.hosts.model import Memd
 from tests.hosts.story import REASON, REQUEST, RULE, RUNNERS
 
+pytestmark = pytest.mark.needs("tools")
 
-@pytest.mark.parametrize("saver", RUNNERS)
-def test_a_memory_saved_in_one_host_arrives_in_the_others_in_its_project_only(saver, set_up, sandbox, repo):
-    hosts = {name: set_up(runner) for name, runner in RUNNERS.items()}
+
+@pytest.mark.parametrize(("saver", "reader"), list(pairwise([*RUNNERS, next(iter(RUNNERS))])))
+def test_a_memory_saved_in_one_host_arrives_in_the_next_in_its_project_only(saver, reader, set_up, sandbox, repo):
+    saving, reading = set_up(RUNNERS[saver]), set_up(RUNNERS[reader])
     namesake = make_repo(sandbox / "elsewhere" / repo.name)
 
-    turn = hosts.pop(saver).run("Remember that we use pnpm.", repo, Memd("save", RULE))
+    turn = saving.run("Remember that we use pnpm.", repo, Memd("save", RULE))
 
     [file] = sandbox.glob(".memd/projects/*/memories/*.md")
     assert f"Saved as {file.stem} (project)" in turn.last.tool_results[-1]
-    for name, host in hosts.items():
-        assert REASON in host.run(REQUEST, repo).first.text, name
-        apart = host.run(REQUEST, namesake).first.text
-        assert "<memd-memory>" in apart, name
-        assert REASON not in apart, name
-        assert RULE["title"] not in apart, name
+    assert REASON in reading.run(REQUEST, repo).first.text
+    apart = reading.run(REQUEST, namesake).first
+    assert apart.frames("memory")
+    assert REASON not in apart.text
+    assert RULE["title"] not in apart.text
 
 
 def test_the_tools_use_the_project_of_the_conversation(host, daemon, sandbox, repo):

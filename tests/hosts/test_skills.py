@@ -1,6 +1,10 @@
+import pytest
+
 from memd.hosts import skill_folders
 from tests.hosts.proven import prove
 from tests.hosts.story import RUNNERS
+
+pytestmark = pytest.mark.needs("skills")
 
 DESCRIPTION = "Use when shipping the quarterly lighthouse build."
 

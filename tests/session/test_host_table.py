@@ -18,11 +18,11 @@ from tests.harness import Daemon, RpcError
 
 PACKAGE = Path(__file__).parents[2] / "memd"
 MAY_NAME = {
-    "hosts/*": "claude codex dsh opencode",
+    "hosts/*": " ".join(host.program for host in HOSTS),
     "transfer/*/auto_memory.py": "claude",
     # The headings that CLAUDE.md files have.
     "sources/pure/splitter.py": "claude",
-    "sync/pure/contradictions.py": "claude",
+    "sync/pure/contradictions.py": "claude gemini qwen",
     "transfer/*/dsh_memory*.py": "dsh",
     "transfer/*/memfuse.py": "dsh",
     "transfer/importers/plugin*.py": "dsh",

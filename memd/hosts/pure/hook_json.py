@@ -30,7 +30,6 @@ _KEYS = {
     "transcript": "transcript_path",
 }
 _PATH_CHARS = 4096
-_TAKES_CONTEXT = {"session_start", "prompt", "tool_start", "tool"}
 
 
 class JsonHooks(HookDialect):
@@ -38,6 +37,9 @@ class JsonHooks(HookDialect):
     shows_messages = True
     types = _TYPES
     tools = TOOLS
+    delegating_tools: tuple[str, ...] = ("Agent", "Task")
+    with_context: tuple[str, ...] = ("session_start", "prompt", "tool_start", "tool")
+    """The types of event whose reply reaches the agent."""
     transcript_in_home: str | None = None
     """A pattern for a transcript's path from the host's own folder, which tells where that is."""
 
@@ -60,15 +62,16 @@ class JsonHooks(HookDialect):
             [*([event | {"type": "fork", "parent": parent}] if parent else []), *self.events(event, payload)],
             text_at(payload, "transcript_path"),
             own_call=text_at(payload, "tool_use_id") if is_call and tool.startswith(self.tool_prefix) else None,
-            delegated=_delegation(payload) if is_call and tool in ("Agent", "Task") else None,
+            delegated=_delegation(payload) if is_call and tool in self.delegating_tools else None,
             starts_subagent=text_at(payload, "agent_type") if name == "SubagentStart" else None,
+            takes_context=event["type"] in self.with_context,
         )
 
     def word(self, reply: Reply, payload: Payload) -> str:
         """No key that is not needed, as a host may drop the whole reply for one."""
         name = text_at(payload, "hook_event_name")
         output: dict[str, object] = {"systemMessage": reply.message} if reply.message else {}
-        if reply.context and self.types.get(name) in _TAKES_CONTEXT:
+        if reply.context and self.types.get(name) in self.with_context:
             output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
         if reply.decision:
             verdict = {"permissionDecision": reply.decision.action, "permissionDecisionReason": reply.decision.reason}

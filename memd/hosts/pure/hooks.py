@@ -1,5 +1,7 @@
 """A command hook's input and reply, in no host's words."""
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
@@ -18,11 +20,22 @@ class HookInput:
     events: list[Event] = field(default_factory=list)
     transcript: str = ""
     own_call: str | None = None
-    """The id of a call to one of memd's tools that is about to run."""
+    """The id of a call to one of memd's tools that is about to run, or its `call_digest`."""
     delegated: Delegation | None = None
     """The task of a subagent that is about to start, if its own start will not say."""
     starts_subagent: str | None = None
     """Its type, or an empty text if the host does not say."""
+    takes_context: bool = True
+    """Whether the reply's context reaches the agent. If not, it waits for a reply whose context does."""
+    mark: str = ""
+    """Names something that many hooks in a row may tell of, such as a turn or a compaction."""
+    once: list[Event] = field(default_factory=list)
+    """These go first, unless the last mark was the same."""
+
+
+def call_digest(tool: str, arguments: object, cwd: str | None) -> str:
+    """Stands for an id where a host gives its hook and its MCP server none in common."""
+    return hashlib.blake2b(json.dumps([tool, arguments, cwd], sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +59,8 @@ class Outline:
     """Those that run a command or edit a file."""
     message_key: str | None
     """The reply's key for what the user is shown."""
+    message_at: list[str] = field(default_factory=lambda: ["prompt", "turn_end"])
+    """The ends of a turn at which the host heeds that key."""
 
 
 class HookDialect(ABC):

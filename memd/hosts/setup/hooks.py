@@ -1,4 +1,4 @@
-"""memd's command hooks, in the JSON that Claude Code and Codex share."""
+"""memd's command hooks, in the JSON that several hosts share."""
 
 import json
 import shlex
@@ -41,29 +41,33 @@ class Hooks(Entries):
     path: Path
     events: tuple[str, ...]
     command: str
+    timeout: int = _TIMEOUT_SECONDS
+    """In the host's unit."""
+    comments: bool = False
+    """Whether the host allows them in this file."""
 
     def add(self, text: str, notes: Notes) -> str:
-        placed = own_hooks(text)
+        placed = own_hooks(text, self.comments)
         for hook in placed:
             if hook.command != self.command:
                 text = json_text.put(text, (*hook.keys, "command"), self.command, notes)
-        group = {"hooks": [{"type": "command", "command": self.command, "timeout": _TIMEOUT_SECONDS}]}
+        group = {"hooks": [{"type": "command", "command": self.command, "timeout": self.timeout}]}
         for event in self.events:
             if all(hook.event != event for hook in placed):
                 # Last, because Codex keeps its trust in a hook by position.
-                last = len(_listed(json_text.parse(text).get("hooks"), event))
+                last = len(_listed(json_text.parse(text, self.comments).get("hooks"), event))
                 text = json_text.put(text, ("hooks", event, last), group, notes)
         return text
 
     def remove(self, text: str, notes: Notes) -> str:
-        for hook in reversed(own_hooks(text)):
-            alone = len(json_text.parse(text)["hooks"][hook.event][hook.group]["hooks"]) == 1
+        for hook in reversed(own_hooks(text, self.comments)):
+            alone = len(json_text.parse(text, self.comments)["hooks"][hook.event][hook.group]["hooks"]) == 1
             text = json_text.drop(text, hook.keys[:3] if alone else hook.keys, notes)
         return text
 
     def shown(self, text: str) -> list[str]:
         events: dict[str, list[str]] = {}
-        for hook in own_hooks(text):
+        for hook in own_hooks(text, self.comments):
             events.setdefault(hook.command, []).append(hook.event)
         return [
             line
@@ -72,14 +76,14 @@ class Hooks(Entries):
         ]
 
     def programs(self, text: str) -> list[str]:
-        return [word for hook in own_hooks(text) for word in shlex.split(hook.command)[0:4:3]]
+        return [word for hook in own_hooks(text, self.comments) for word in shlex.split(hook.command)[0:4:3]]
 
     def switched_off(self, text: str) -> str | None:
-        return "disableAllHooks" if json_text.parse(text).get("disableAllHooks") is True else None
+        return "disableAllHooks" if json_text.parse(text, self.comments).get("disableAllHooks") is True else None
 
 
-def own_hooks(text: str) -> list[Placed]:
-    return [hook for hook in _hooks(json_text.parse(text).get("hooks")) if _is_ours(hook.command)]
+def own_hooks(text: str, comments: bool = False) -> list[Placed]:
+    return [hook for hook in _hooks(json_text.parse(text, comments).get("hooks")) if _is_ours(hook.command)]
 
 
 def _hooks(events: object) -> Iterator[Placed]:

@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -61,16 +61,25 @@ class Server(Entries):
             )
 
 
+@dataclass(frozen=True)
 class JsonServer(Server):
     key = "mcpServers"
+    options: dict[str, Any] = field(default_factory=dict)
+    """The host's own keys. They are written once, and are then the user's to change."""
+    comments: bool = False
+    """Whether the host allows them in this file."""
 
     def parse(self, text: str) -> dict[str, Any]:
-        return json_text.parse(text)
+        return json_text.parse(text, self.comments)
+
+    def own(self, text: str) -> dict[str, Any]:
+        entry = self.parse(text)[self.key]["memd"] if (found := super().own(text)) else {}
+        return found | {key: value for key, value in self.options.items() if entry.get(key) == value}
 
     def add(self, text: str, notes: Notes) -> str:
         if not (found := self.own(text)):
             self.require_room(text)
-            return json_text.put(text, (self.key, "memd"), {"type": "stdio"} | self.entry, notes)
+            return json_text.put(text, (self.key, "memd"), {"type": "stdio"} | self.entry | self.options, notes)
         for key in ("command", "args"):
             if found[key] != self.entry[key]:
                 text = json_text.put(text, (self.key, "memd", key), self.entry[key], notes)

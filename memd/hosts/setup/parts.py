@@ -42,6 +42,30 @@ class Entries(ABC):
         return None
 
 
+class InOneFile(Entries):
+    def __init__(self, *each: Entries) -> None:
+        self.path, self._each = each[0].path, each
+
+    def add(self, text: str, notes: Notes) -> str:
+        for entries in self._each:
+            text = entries.add(text, notes)
+        return text
+
+    def remove(self, text: str, notes: Notes) -> str:
+        for entries in reversed(self._each):
+            text = entries.remove(text, notes)
+        return text
+
+    def shown(self, text: str) -> list[str]:
+        return [line for entries in self._each for line in entries.shown(text)]
+
+    def programs(self, text: str) -> list[str]:
+        return [program for entries in self._each for program in entries.programs(text)]
+
+    def switched_off(self, text: str) -> str | None:
+        return next(filter(None, (entries.switched_off(text) for entries in self._each)), None)
+
+
 @dataclass(frozen=True, slots=True)
 class Part:
     name: str

@@ -1,0 +1,67 @@
+"""Qwen Code, headless."""
+
+from tests.hosts.dialects import ToolCall
+from tests.hosts.model import Memd, Overflow, Read, Shell, ShellIn, Subagent, Write
+from tests.hosts.runner import INSTALLED, Host, installed, merge_json, node_path
+
+
+class Qwen(Host):
+    name = "qwen"
+    subagent_type = "general-purpose"
+    can_ask = True
+
+    def __init__(self, home, model):
+        super().__init__(home, model)
+        self.program = installed("qwen/node_modules/.bin/qwen")
+        self.folder = home / ".qwen"
+        self.options = ["--approval-mode", "auto-edit", "--allowed-tools", "run_shell_command,agent"]
+        self.env |= {
+            "PATH": node_path(),
+            "OPENAI_API_KEY": "dummy",
+            "OPENAI_BASE_URL": f"{model.url}/v1",
+            "OPENAI_MODEL": "qwen3-coder-plus",
+            "QWEN_CODE_NO_RELAUNCH": "true",
+            "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
+        }
+        merge_json(
+            self.folder / "settings.json",
+            security={"auth": {"selectedType": "openai"}},
+            privacy={"usageStatisticsEnabled": False},
+            # Its own memory asks the model again after each turn.
+            memory={"enableManagedAutoMemory": False},
+            general={"enableAutoUpdate": False},
+        )
+
+    def command(self, prompt, resume):
+        return [self.program, *(["--continue"] if resume else []), *self.options, "--prompt", prompt]
+
+    def skip_permissions(self):
+        self.options = ["--approval-mode", "yolo"]
+
+    def shown(self, prompt, cwd, *steps):
+        return self.run(prompt, cwd, *steps).stderr.splitlines()
+
+    def compact(self):
+        """In the middle of a turn. It judges the gain by the tokens that the request for a summary took."""
+        self.model.aside = lambda _: Overflow("<state_snapshot>Some work was done.</state_snapshot>", 890_000)
+        turn = self.resume("Carry on.", Overflow(Shell("true")), Shell("true"))
+        assert turn.asides
+        return turn
+
+    def is_aside(self, request):
+        return super().is_aside(request) or "<state_snapshot>" in str(request.messages[-1])
+
+    def tool_call(self, step):
+        match step:
+            case Shell(command):
+                return ToolCall("run_shell_command", {"command": command})
+            case ShellIn(folder, command):
+                return ToolCall("run_shell_command", {"command": command, "directory": str(self.cwd / folder)})
+            case Write(path, line):
+                return ToolCall("write_file", {"file_path": str(self.cwd / path), "content": f"{line}\n"})
+            case Read(path):
+                return ToolCall("read_file", {"file_path": str(self.cwd / path)})
+            case Memd(tool, arguments):
+                return ToolCall(f"mcp__memd__{tool}", arguments)
+            case Subagent(task):
+                return ToolCall("agent", {"description": "Delegated work", "prompt": task, "run_in_background": False})
