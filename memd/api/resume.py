@@ -78,6 +78,8 @@ class Resumed(Result):
     """The same lines without the frame."""
     changes: ChangesSince | None
     """What has moved on since that one."""
+    hosts: dict[str, str]
+    """The title of each host that memd knows, by its name."""
 
 
 RESUME = Method(

@@ -8,12 +8,15 @@ from pydantic import TypeAdapter
 
 from memd.core.home import Home
 from memd.hosts.host import Host
+from memd.hosts.setup.installation import XDG_FOLDERS
 from memd.hosts.table import HOSTS
+
+VARIABLES = (*(host.home_variable for host in HOSTS), *XDG_FOLDERS)
 
 
 def tell_daemon(home: Home) -> None:
     """For a command. A variable that was set once and no longer is stays, empty."""
-    told, given = _told(home), {host.home_variable: os.environ.get(host.home_variable, "") for host in HOSTS}
+    told, given = _told(home), {name: os.environ.get(name, "") for name in VARIABLES}
     kept = {name: value for name, value in given.items() if value or name in told}
     _save(home, {name: value and str(Path(value).expanduser().absolute()) for name, value in kept.items()})
 
@@ -33,11 +36,10 @@ def _save(home: Home, variables: dict[str, str]) -> None:
 
 def adopt(home: Home) -> None:
     """For the daemon."""
-    known = {host.home_variable for host in HOSTS}
     for name, value in _told(home).items():
-        if name in known and value:
+        if name in VARIABLES and value:
             os.environ[name] = value
-        elif name in known:
+        elif name in VARIABLES:
             os.environ.pop(name, None)
 
 

@@ -121,6 +121,7 @@ def resume(store: Store, params: ResumeParams) -> Resumed:
         chosen=chosen and chosen.session,
         record=lines,
         changes=changes,
+        hosts={host.name: host.title for host in HOSTS},
     )
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from memd.core import limits
+from memd.hosts import moved_homes
 from memd.hosts.table import HOSTS
 
 # Those of the tools that are no hosts.
@@ -53,7 +54,7 @@ def is_own_folder(folder: Path) -> bool:
 
 def host_homes() -> dict[Path, list[list[str]]]:
     """Each with the globs of the user's own rule files in it."""
-    return _homes(*(os.environ.get(name) for name in ("HOME", *(host.home_variable for host in HOSTS))))
+    return _homes(*(os.environ.get(name) for name in ("HOME", *moved_homes.VARIABLES)))
 
 
 @lru_cache(maxsize=1)

@@ -31,7 +31,7 @@ def connect(path: Path | str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, check_same_thread=False, uri=isinstance(path, str))
     try:
         connection.executescript(
-            "pragma cache_size = -1000; pragma synchronous = normal; pragma secure_delete = on;"
+            "pragma cache_size = -500; pragma synchronous = normal; pragma secure_delete = on;"
             "pragma journal_size_limit = 8000000; pragma fullfsync = on"
         )
     except sqlite3.Error:

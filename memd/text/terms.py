@@ -59,7 +59,7 @@ def _cjk_terms(run: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _word_terms(word: str) -> tuple[str, ...]:
     if word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
         return () if word.lower() in STOP_WORDS else (stem(word.lower())[-_LONGEST_TERM:],)

@@ -41,6 +41,8 @@ def main():
     with fresh_daemon(False) as daemon:
         show("hook", speed.hook(daemon))
         show("cold start", speed.cold_start(daemon))
+    with fresh_daemon(False) as daemon:
+        show("20 conversations at once", speed.crowd(daemon, sets))
 
 
 main()

@@ -6,9 +6,10 @@ import random
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 from memd.clients.memd_client import Client
 from tests.bench.baseline import PlainFts5
@@ -34,10 +35,14 @@ def material(sets, chance):
     return lines[500:], lines[:500]
 
 
+def memories(chance, sentences, size):
+    return {f"m{n}": f"{chance.choice(sentences)} {chance.choice(sentences)}" for n in range(size)}
+
+
 def measure(daemon, size, sets):
     chance = random.Random(5)
     sentences, questions = material(sets, chance)
-    texts = {f"m{n}": f"{chance.choice(sentences)} {chance.choice(sentences)}" for n in range(size)}
+    texts = memories(chance, sentences, size)
     cwd, plain = str(make_repo(daemon.folder / "big", texts)), PlainFts5(texts)
     prompts = {"short": questions[:200], "long": [" ".join(chance.sample(questions, 25)) for _ in range(30)]}
     with Client(str(daemon.socket), timeout=None, autostart=False) as client:
@@ -66,6 +71,34 @@ def measure(daemon, size, sets):
             busy = [milliseconds(daemon.call, "recall", query=query, cwd=cwd) for query in questions[:200]]
         figures["slowest_while_indexing_ms"] = max(busy)
     return figures
+
+
+def crowd(daemon, sets):
+    """Twenty conversations that begin together in a root just restarted, and never pause between their hooks."""
+    chance = random.Random(5)
+    sentences, questions = material(sets, chance)
+    cwd = str(make_repo(daemon.folder / "big", memories(chance, sentences, 10_000)))
+    with Client(str(daemon.socket), timeout=None, autostart=False) as client:
+        client.call("reindex", cwd=cwd)
+    daemon.kill()
+    daemon.start()
+
+    def converse(number):
+        payloads = [{"hook_event_name": "SessionStart"}]
+        for turn in range(10):
+            call = {"tool_name": "Bash", "tool_input": {"command": f"pytest tests/test_{turn}.py"}}
+            payloads += [
+                {"hook_event_name": "UserPromptSubmit", "prompt": questions[10 * number + turn]},
+                {"hook_event_name": "PreToolUse", **call},
+                {"hook_event_name": "PostToolUse", **call, "tool_response": {"stdout": "1 passed"}},
+                {"hook_event_name": "Stop", "last_assistant_message": sentences[10 * number + turn]},
+            ]
+        said = {"session_id": f"crowd{number}", "cwd": cwd}
+        return [milliseconds(daemon.call, "hook", host="claude-code", payload=each | said) for each in payloads]
+
+    with ThreadPoolExecutor(20) as pool:
+        waits = [wait for conversation in pool.map(converse, range(20)) for wait in conversation]
+    return {"median_ms": median(waits), "p95_ms": quantiles(waits, n=20)[-1], "slowest_ms": max(waits)}
 
 
 def cold_start(daemon):

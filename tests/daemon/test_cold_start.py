@@ -1,9 +1,12 @@
+import ssl
 import subprocess
 import sys
+from functools import partial
 
 from memd.api.events import TOOL_NAMES
 from memd.api.tools import TOOLS
-from tests.harness import Daemon, put_memory
+from tests.harness import MEMD, Daemon, put_memory
+from tests.model_service import ModelService
 
 FIRST_ANSWER = """
 import sys
@@ -28,3 +31,19 @@ def test_the_first_answer_loads_nothing_that_can_wait(sandbox, repo):
     printed = subprocess.check_output(command, env=Daemon(sandbox).env, text=True)
     assert "Squash merge" in printed
     assert LATER & set(printed.split()) == set()
+
+
+def test_a_daemon_that_started_without_openssl_speaks_https_and_checks_the_certificate(sandbox):
+    certificate, key = sandbox / "certificate.pem", sandbox / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    service = ModelService(lambda *_: {"data": [{"id": "small"}]})
+    service.server.socket = context.wrap_socket(service.server.socket, server_side=True)
+    start = partial(Daemon, sandbox, (sys.executable, "-P", MEMD, "serve"), MEMD_MODEL__PROVIDER="endpoint")
+    url = service.url.replace("http:", "https:")
+    with service:
+        with start(MEMD_MODEL__URL=url, SSL_CERT_FILE=str(certificate)) as daemon:
+            assert daemon.call("models")["models"] == ["small"]
+        with start(MEMD_MODEL__URL=url) as daemon:
+            assert "CERTIFICATE_VERIFY_FAILED" in daemon.call("models")["problem"]

@@ -6,7 +6,6 @@ import { clock, localDay, moment, t } from "./language.js";
 
 const PAGE = 30;
 const TYPING_MILLISECONDS = 200;
-const HOSTS = new Map([["claude-code", "Claude Code"], ["codex", "Codex"], ["dsh", "dsh"]]);
 
 export default async function timeline({ cwd }) {
   const list = h("div");
@@ -22,17 +21,21 @@ export default async function timeline({ cwd }) {
     clearTimeout(typing);
     typing = setTimeout(turnTo, TYPING_MILLISECONDS, 0);
   };
-  const hosts = select([["", t("any")], ...HOSTS], "", { onchange: change("host") });
+  const hosts = select([["", t("any")]], "", { onchange: change("host") });
   // One more than is shown tells whether there are older ones.
-  const fetch = async () => (await call("resume", { cwd, ...filter, offset, limit: PAGE + 1 })).conversations;
-  const reload = follower(list, fetch, (found) => {
-    for (const { host } of found) {
-      if (host && ![...hosts.options].some(({ value }) => value === host)) hosts.append(h("option", { value: host }, host));
+  const fetch = async () => {
+    const { conversations, hosts } = await call("resume", { cwd, ...filter, offset, limit: PAGE + 1 });
+    return { found: conversations, known: hosts };
+  };
+  const reload = follower(list, fetch, ({ found, known }) => {
+    const titles = new Map([...found.map(({ host }) => [host, host]), ...Object.entries(known)]);
+    for (const [host, title] of titles) {
+      if (host && ![...hosts.options].some(({ value }) => value === host)) hosts.append(h("option", { value: host }, title));
     }
     const step = (name, to, disabled) => button(t(`timeline.${name}`), () => turnTo(to), { "data-key": name, disabled });
     return [
       !found.length && h("section", {}, empty(t(Object.values(filter).some(Boolean) ? "timeline.noMatch" : "noConversations"))),
-      [...Map.groupBy(found.slice(0, PAGE), ({ ended }) => localDay(ended))].map(([day, those]) => section(day, h("div", { class: "card rows" }, those.map((one) => row(one, cwd))))),
+      [...Map.groupBy(found.slice(0, PAGE), ({ ended }) => localDay(ended))].map(([day, those]) => section(day, h("div", { class: "card rows" }, those.map((one) => row(one, titles.get(one.host), cwd))))),
       (offset > 0 || found.length > PAGE) && h("div", { class: "pager" }, h("span"), step("newer", offset - PAGE, !offset), step("older", offset + PAGE, found.length <= PAGE)),
     ];
   });
@@ -47,8 +50,8 @@ export default async function timeline({ cwd }) {
   ];
 }
 
-function row(one, cwd) {
-  const { session, host, ended, branch, turns, request, unfinished, failing, files } = one;
+function row(one, host, cwd) {
+  const { session, ended, branch, turns, request, unfinished, failing, files } = one;
   const body = h("div", { class: "body stack" });
   const load = loader(body, async () => record(one, (await call("resume", { cwd, conversation: session, limit: 1 })).changes));
   const about = [clock(ended), branch, t("promptCount", { n: turns }), files.length > 0 && t("timeline.files", { n: files.length })];
@@ -58,7 +61,7 @@ function row(one, cwd) {
       h("span", { class: "badges" },
         failing.length > 0 && badge(t("timeline.failing", { n: failing.length }), "bad"),
         unfinished && badge(t("timeline.unfinished"), "warn"),
-        host && badge(HOSTS.get(host) ?? host, "outline"),
+        host && badge(host, "outline"),
       ),
     ),
     body,

@@ -1,20 +1,24 @@
 """A Markdown text as a flat run of blocks, each in the words and layout of its source."""
 
+from __future__ import annotations
+
 import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from markdown_it import MarkdownIt
-from markdown_it.common.html_blocks import block_names
-from markdown_it.rules_block import StateBlock
-from markdown_it.tree import SyntaxTreeNode
-
+from memd.core.deferred import deferred
 from memd.core.errors import FormatError
 from memd.core.sentences import shorten
 from memd.core.spaces import plain_spaces
+
+# markdown_it takes 2 MB, which a daemon with no rule file to read can spare.
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+    from markdown_it.tree import SyntaxTreeNode
 
 HEADING_CHARS = 200
 """What is repeated before each rule is no longer than this, so that the rules grow no faster than their file."""
@@ -96,6 +100,8 @@ def ends_in_colon(text: str) -> bool:
 
 def blocks(text: str) -> list[Block]:
     """Lines must end in LF, and are counted from 1. Comments and rulers are left out."""
+    from markdown_it.tree import SyntaxTreeNode
+
     if text.count("\n") > _MOST_LINES:
         raise FormatError(f"The file has more than {_MOST_LINES:,} lines.", "Split it into several files.")
     text = textwrap.dedent(plain_spaces(text))
@@ -121,6 +127,8 @@ def _line(state: StateBlock, number: int) -> str:
 
 def _section_tag(text: str) -> re.Match[str] | None:
     """Neither HTML nor a component with properties."""
+    from markdown_it.common.html_blocks import block_names
+
     tag = _TAG.fullmatch(text)
     is_markup = tag and ((tag[2] in block_names and tag[2] != "details") or (tag[3] and tag[2] != tag[2].lower()))
     return None if is_markup else tag
@@ -169,9 +177,16 @@ def _element(state: StateBlock, number: int, end: int, silent: bool) -> bool:
     return False
 
 
-_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
-_PARSER.block.ruler.before("html_block", "element", _element, {"alt": ["paragraph"]})
-_PARSER.block.ruler.before("html_block", "heading_like", _heading_like, {"alt": ["paragraph"]})
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
+    parser.block.ruler.before("html_block", "element", _element, {"alt": ["paragraph"]})
+    parser.block.ruler.before("html_block", "heading_like", _heading_like, {"alt": ["paragraph"]})
+    return parser
+
+
+_PARSER = deferred(_parser)
 
 
 def _block(node: SyntaxTreeNode, line: int, source: str, regular_lines: list[str]) -> Block | None:
