@@ -43,7 +43,9 @@ class Binding:
     handler: Callable[[Any], BaseModel]
     blocks: bool = True
     """One that does not is answered on the event loop, however busy the worker threads are."""
+    takes_turns: bool = False
+    """For the short ones that hosts send in crowds."""
 
 
-def bind(method: Method[P, R], handler: Callable[[P], R], *, blocks: bool = True) -> Binding:
-    return Binding(method, handler, blocks)
+def bind(method: Method[P, R], handler: Callable[[P], R], *, blocks: bool = True, takes_turns: bool = False) -> Binding:
+    return Binding(method, handler, blocks, takes_turns)

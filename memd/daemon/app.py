@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from importlib import import_module
@@ -66,9 +67,9 @@ class App:
             return daemon_view(store)
 
         self.first_bindings = [
-            self._guarded(bind(EVENT, locating_once()(partial(events.event, store, semantic)))),
-            self._guarded(bind(HOOK, locating_once()(partial(hooks.hook, store, semantic)))),
-            self._guarded(bind(RECALL, locating_once()(partial(asking.recall, store, semantic)))),
+            self._guarded(bind(EVENT, locating_once()(partial(events.event, store, semantic)), takes_turns=True)),
+            self._guarded(bind(HOOK, locating_once()(partial(hooks.hook, store, semantic)), takes_turns=True)),
+            self._guarded(bind(RECALL, locating_once()(partial(asking.recall, store, semantic)), takes_turns=True)),
             self._guarded(bind(SEARCH, partial(prompts.search, store, semantic))),
             bind(PING, lambda _: daemon_view(store), blocks=False),
             bind(STOP, stop, blocks=False),
@@ -126,4 +127,4 @@ class App:
                 if self._background:
                     self._background.after_request()
 
-        return Binding(binding.method, handle)
+        return replace(binding, handler=handle)

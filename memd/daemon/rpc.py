@@ -8,6 +8,7 @@ import json
 import math
 import re
 from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -20,6 +21,7 @@ from memd.api.method import Binding, Method
 from memd.core import limits
 from memd.core.errors import InvalidError, LimitError, MemdError
 from memd.core.sentences import shorten
+from memd.daemon.turnstile import Turnstile
 from memd.text.secrets import mask
 
 log = structlog.get_logger(__name__)
@@ -62,11 +64,12 @@ class Dispatcher:
         """`load_others` runs in a thread, when a method is called that is not among `bindings`."""
         # A connection has one request at a time, so none ever waits for a thread that a slow one holds.
         self._threads = anyio.CapacityLimiter(limits.CONNECTIONS)
+        self._turnstile = Turnstile()
         self._load_others = load_others
         self._methods = self._by_name(bindings)
 
     def _by_name(self, bindings: Iterable[Binding]) -> dict[str, Callable[..., Awaitable[Result]]]:
-        return {binding.method.name: _rpc_method(binding, self._threads) for binding in bindings}
+        return {binding.method.name: _rpc_method(binding, self._threads, self._turnstile) for binding in bindings}
 
     async def answer(self, message: bytes) -> bytes | None:
         """The reply, on one line. None if the message holds only notifications."""
@@ -109,7 +112,9 @@ def _error_object(error: MemdError) -> dict[str, Any]:
     return {"code": error.code, "message": mask(str(error)), "data": {"cure": mask(error.cure)}}
 
 
-def _rpc_method(binding: Binding, threads: anyio.CapacityLimiter) -> Callable[..., Awaitable[Result]]:
+def _rpc_method(
+    binding: Binding, threads: anyio.CapacityLimiter, turnstile: Turnstile
+) -> Callable[..., Awaitable[Result]]:
     def run(positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
         if positional:
             raise InvalidError("Parameters go by name.", "Send `params` as an object.")
@@ -123,7 +128,8 @@ def _rpc_method(binding: Binding, threads: anyio.CapacityLimiter) -> Callable[..
         try:
             if not binding.blocks:
                 return Success(run(positional, named))
-            return Success(await anyio.to_thread.run_sync(run, positional, named, limiter=threads))
+            work = partial(anyio.to_thread.run_sync, run, positional, named, limiter=threads)
+            return Success(await (turnstile.run(work) if binding.takes_turns else work()))
         except MemdError as error:
             log.debug("request refused", method=binding.method.name, code=error.code)
             return Error(**_error_object(error))
