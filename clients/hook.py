@@ -74,11 +74,17 @@ def answer(home: str, address: str, payload: bytes, patient: bool) -> bytes:
     return ask(address, payload, max(deadline - time.monotonic(), 0.001), cold=True)
 
 
+def is_borrowed(payload: bytes) -> bool:
+    """Copilot CLI and Cursor run hooks from Claude Code's settings. Neither sign reaches a program that they start."""
+    return sys.argv[1] == "claude-code" and (b"COPILOT_PROJECT_DIR" in posix.environ or b'"cursor_version":' in payload)
+
+
 def main() -> None:
     home = option("--home", b"MEMD_HOME", "~/.memd")
     address = option("--socket", b"MEMD_SOCKET", f"{home}/memd.sock")
     payload, stall = sys.stdin.buffer.read(), f"{home}/hook-stalled"
-    if b"MEMD_ASKING" in posix.environ:  # The daemon's own question to this host's model is no conversation.
+    # The daemon's own question to this host's model is no conversation.
+    if b"MEMD_ASKING" in posix.environ or is_borrowed(payload):
         return
     stalled = posix.access(stall, 0)
     patient = not stalled or not 0 <= time.time() - posix.stat(stall).st_mtime < 30

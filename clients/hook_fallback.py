@@ -37,6 +37,7 @@ class Moment:
         self.is_guarded = self.type == "tool_start" and given.get("tool") in outline["guarded_tools"]
         self.is_turn_edge = self.type in TURN_EDGES and not given.get("subagent")
         self.message_key = outline["message_key"] if self.type in outline["message_at"] else None
+        self.message_with = outline["message_with"]
 
 
 def unanswered(home: str, host: str, payload: bytes, error: Exception, patient: bool) -> str:
@@ -52,7 +53,7 @@ def unanswered(home: str, host: str, payload: bytes, error: Exception, patient: 
             with open(Path(home, "unchecked", "calls"), "a", opener=_private) as calls:
                 calls.write(f"{int(time.time())}\n")
         if moment.is_turn_edge and moment.message_key and (warning := _warning(Path(home, "unchecked"), moment)):
-            return json.dumps({moment.message_key: warning})
+            return json.dumps(moment.message_with | {moment.message_key: warning}) + "\n"
     return ""
 
 

@@ -7,7 +7,7 @@ from memd.core.errors import InvalidError
 from memd.core.settings import ModelSettings
 from memd.hosts.host import Host
 
-_MODULES = ("dsh", "claude_code", "codex", "gemini", "qwen", "opencode")
+_MODULES = ("dsh", "claude_code", "codex", "gemini", "qwen", "opencode", "copilot")
 
 HOSTS: tuple[Host, ...] = tuple(import_module(f"memd.hosts.{module}").HOST for module in _MODULES)
 NAMES = tuple(host.name for host in HOSTS)

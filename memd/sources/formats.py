@@ -12,8 +12,6 @@ from memd.hosts.table import HOSTS
 
 # Those of the tools that are no hosts.
 _OTHER_GLOBS = (
-    ".github/copilot-instructions.md",
-    ".github/instructions/**/*.instructions.md",
     ".cursorrules",
     ".cursor/rules/**/*.mdc",
     ".cursor/rules/**/*.md",

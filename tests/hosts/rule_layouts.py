@@ -89,6 +89,10 @@ def _scoped(globs):
     return f"---\npaths: {globs}\n---\n"
 
 
+def _applying(globs):
+    return f"---\napplyTo: {globs}\n---\n"
+
+
 def _filler(size):
     return "Be brief.\n" * (size // 10)
 
@@ -107,6 +111,7 @@ def _including(own, at_top):
 
 
 _RULES = ".claude/rules"
+_GITHUB = ".github/instructions"
 _SMALL_BUDGET = {".codex/config.toml": "project_doc_max_bytes = 5"}
 
 LAYOUTS = {
@@ -269,6 +274,49 @@ LAYOUTS = {
     ),
     "opencode: Claude Code's files": Layout(
         "opencode", "~/.claude/CLAUDE.md w/CLAUDE.md", "AGENTS.md w/CONTEXT.md", cwd="w", worktree="w"
+    ),
+    "copilot: folders": Layout(
+        "copilot",
+        f"~/.copilot/copilot-instructions.md ~/.copilot/more.md ~/.copilot/instructions/a.instructions.md AGENTS.md "
+        f"CLAUDE.md GEMINI.md 1.md 2.md stop.md {_RULES}/deep/a.md .github/copilot-instructions.md .github/near.md "
+        f"{_GITHUB}/a.instructions.md app/.claude/CLAUDE.md app/AGENTS.md app/in/{_RULES}/a.md ../linked.md",
+        f"../AGENTS.md ~/.copilot/AGENTS.md .claude/CLAUDE.md CLAUDE.local.md AGENTS.override.md code.md "
+        f"gemini-more.md ../outside.md ../far.md {_GITHUB}/plain.md app/{_RULES}/a.md",
+        {
+            "~/.copilot/copilot-instructions.md": "@more.md",
+            ".github/copilot-instructions.md": "@near.md",
+            "CLAUDE.md": f"@1.md `@code.md` @../outside.md see @stop.md.\n\n{_filler(100_000)}",
+            "1.md": "@2.md @CLAUDE.md",
+            "GEMINI.md": "@gemini-more.md",
+            "app/GEMINI.md": Path("../../linked.md"),
+            "web/AGENTS.md": "@more.md",
+            "web/CLAUDE.md": Path("../../far.md"),
+        },
+        {
+            "api/v1/x.py": f"app/in/api/.claude/CLAUDE.md app/in/api/{_RULES}/a.md app/in/api/v1/GEMINI.md",
+            "../../web/x.py": f"web/AGENTS.md web/more.md web/{_GITHUB}/a.instructions.md",
+        },
+        cwd="app/in",
+    ),
+    "copilot: globs": Layout(
+        "copilot",
+        f"{_GITHUB}/all.instructions.md ~/dotfiles/mine.md",
+        " ".join(f"{_GITHUB}/{name}.instructions.md" for name in ("case", "folder", "excluded")),
+        {
+            "~/.copilot/copilot-instructions.md": Path("../dotfiles/mine.md"),
+            f"{_GITHUB}/all.instructions.md": _applying('"**"'),
+            f"{_GITHUB}/name.instructions.md": _applying('"*.ts"'),
+            f"{_GITHUB}/commas.instructions.md": _applying('"lib/*.{js,py}, none/**"'),
+            f"{_GITHUB}/case.instructions.md": _applying('"LIB/**"'),
+            f"{_GITHUB}/folder.instructions.md": _applying("lib"),
+            f"{_GITHUB}/excluded.instructions.md": _applying('"**"\nexcludeAgent: coding-agent'),
+            "~/.copilot/instructions/a.instructions.md": _applying('["src/**"]'),
+            f"{_RULES}/a.md": _scoped('["**/*.py"]'),
+        },
+        {
+            "lib/x.py": f"{_GITHUB}/commas.instructions.md {_RULES}/a.md",
+            "src/deep/x.ts": f"{_GITHUB}/name.instructions.md ~/.copilot/instructions/a.instructions.md",
+        },
     ),
     "dsh: folders": Layout(
         "dsh",

@@ -2,13 +2,14 @@
 
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.codex import Codex
+from tests.hosts.copilot import Copilot
 from tests.hosts.dsh import Dsh, OldDsh
 from tests.hosts.gemini import Gemini
 from tests.hosts.opencode import OpenCode
 from tests.hosts.qwen import Qwen
 
 RUNNERS = {"dsh-0.2.1": Dsh, "dsh-0.1.5": OldDsh, "claude-code": ClaudeCode, "codex": Codex}
-RUNNERS |= {"gemini": Gemini, "qwen": Qwen, "opencode": OpenCode}
+RUNNERS |= {"gemini": Gemini, "qwen": Qwen, "opencode": OpenCode, "copilot": Copilot}
 
 RULE = {
     "title": "Use pnpm",

@@ -25,7 +25,8 @@ def records(request):
         ("dsh-0.2.1", "claude-code"),
         ("dsh-0.1.5", "gemini"),
         ("gemini", "qwen"),
-        ("qwen", "codex"),
+        ("qwen", "copilot"),
+        ("copilot", "codex"),
     ],
 )
 def test_work_that_was_killed_in_one_host_is_taken_up_in_another(first, second, set_up, daemon, repo):
@@ -59,8 +60,8 @@ def test_the_users_instructions_come_back_once_after_compaction(host, repo):
         host.compact()
         requests = [host.resume("Now the exit codes.").first, host.resume("Now the colours.").first]
 
-    # Codex itself keeps the user's latest messages beside its summary.
-    kept = host.name == "codex"
+    # These keep the user's latest messages beside their summary.
+    kept = host.name in ("codex", "copilot")
     for request in requests:
         [recap] = records(request)
         assert (recap.count(INSTRUCTION), request.text.count(INSTRUCTION)) == (1, 1 + kept)

@@ -58,7 +58,7 @@ def test_a_claude_subagent_has_what_its_type_gives(agent_type, at_start, set_up)
     assert given == [{"CLAUDE.md"} if at_start else set(), {"api/CLAUDE.md"}]
 
 
-@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1", "gemini", "qwen", "opencode"])
+@pytest.mark.parametrize("runner", ["codex", "dsh-0.2.1", "gemini", "qwen", "opencode", "copilot"])
 def test_other_hosts_subagents_have_their_parents_files(runner, set_up):
     host = set_up(RUNNERS[runner])
     layout = Layout(host.name, require_host(host.name).rule_files[0])

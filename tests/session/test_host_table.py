@@ -22,7 +22,7 @@ MAY_NAME = {
     "transfer/*/auto_memory.py": "claude",
     # The headings that CLAUDE.md files have.
     "sources/pure/splitter.py": "claude",
-    "sync/pure/contradictions.py": "claude gemini qwen",
+    "sync/pure/contradictions.py": "claude gemini qwen copilot",
     "transfer/*/dsh_memory*.py": "dsh",
     "transfer/*/memfuse.py": "dsh",
     "transfer/importers/plugin*.py": "dsh",

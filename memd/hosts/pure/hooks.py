@@ -59,6 +59,8 @@ class Outline:
     """Those that run a command or edit a file."""
     message_key: str | None
     """The reply's key for what the user is shown."""
+    message_with: Mapping[str, str] = field(default_factory=dict)
+    """What must stand beside it."""
     message_at: list[str] = field(default_factory=lambda: ["prompt", "turn_end"])
     """The ends of a turn at which the host heeds that key."""
 

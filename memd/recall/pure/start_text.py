@@ -22,7 +22,7 @@ _PROPOSE = "When you learn something that would help in later conversations, off
 
 def protocol(tools: Sequence[str], *, propose_saves: bool) -> list[str]:
     """Sentences, the most important first."""
-    named = {use: name for name in tools for use in _USES if name == use or name.endswith(f"_{use}")}
+    named = {use: name for name in tools for use in _USES if name == use or name.endswith((f"_{use}", f"-{use}"))}
     lines = [_ABOUT]
     for use, wording in _USES.items():
         if use in named:
