@@ -8,6 +8,7 @@ from typing import Any
 
 from memd.core.deferred import deferred
 from memd.core.turns import HostTurn
+from memd.hosts.asking.qwen import QwenAsker
 from memd.hosts.host import Host, Transcripts
 from memd.hosts.pure import gemini_family as family
 from memd.hosts.pure.hooks import Event, HookInput, Outline, Payload
@@ -170,6 +171,7 @@ HOST: Host = Host(
         _Reader, _is_message, folders={"projects": "past sessions"}, subfolders=r"projects|-[^/]*|chats"
     ),
     hooks=_Hooks(),
+    asker=QwenAsker(),
     settings=_settings,
     after_setup="Restart Qwen Code to load memd. Its own memory is left as it is.",
     hooks_off_in=_hooks_off_in,

@@ -55,7 +55,7 @@ class HostModel:
                 try:
                     return self._ask(call, name or self._asker.small_model, system, prompt)
                 except HostError as error:
-                    if name or not _lacks_model(error):
+                    if name or not self._asker.small_model or not _lacks_model(error):
                         raise
                 return self._ask(call, "", system, prompt)
         except HostError as error:

@@ -8,6 +8,7 @@ from tests.hosts.runner import INSTALLED, Host, installed, merge_json, node_path
 class Qwen(Host):
     name = "qwen"
     subagent_type = "general-purpose"
+    lent_model = "qwen3-coder-plus"
     can_ask = True
 
     def __init__(self, home, model):
@@ -19,7 +20,7 @@ class Qwen(Host):
             "PATH": node_path(),
             "OPENAI_API_KEY": "dummy",
             "OPENAI_BASE_URL": f"{model.url}/v1",
-            "OPENAI_MODEL": "qwen3-coder-plus",
+            "OPENAI_MODEL": self.lent_model,
             "QWEN_CODE_NO_RELAUNCH": "true",
             "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
         }
@@ -31,6 +32,18 @@ class Qwen(Host):
             memory={"enableManagedAutoMemory": False},
             general={"enableAutoUpdate": False},
         )
+
+    def keep_key_in_settings(self, key="dummy"):
+        del self.env["OPENAI_API_KEY"]
+        if key:
+            merge_json(self.folder / "settings.json", env={"OPENAI_API_KEY": key})
+
+    def plant(self, hook, server, rules):
+        """A user's own hook, MCP server and instructions."""
+        hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}
+        servers = {"mine": {"command": server[0], "args": server[1:]}}
+        merge_json(self.folder / "settings.json", hooks=hooks, mcpServers=servers)
+        (self.folder / "QWEN.md").write_text(rules)
 
     def command(self, prompt, resume):
         return [self.program, *(["--continue"] if resume else []), *self.options, "--prompt", prompt]

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from memd.core.errors import ModelError
-from memd.hosts.asking import claude_code, codex
+from memd.hosts.asking import claude_code, codex, qwen
 from memd.hosts.asking.process import Call
 from memd.hosts.asking.rehearsal import lapses
 from memd.hosts.table import require_host
@@ -18,6 +18,7 @@ from tests.harness import eventually
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.codex import Codex
 from tests.hosts.model import Refuse, Shell
+from tests.hosts.qwen import Qwen
 from tests.hosts.story import RUNNERS
 from tests.hosts.test_learning import conversations
 
@@ -25,12 +26,19 @@ CORRECTION = "no ive been removing tuples dont make more"
 RULE = {"quote": CORRECTION, "rule": "Do not add tuples.", "kind": "constraint", "scope": "project", "sure": True}
 RULE |= {"cues": ["return several values"], "paths": [], "commands": []}
 QUESTION = "What is the zorblax count?"
-BY_COMMAND_LINE = pytest.mark.parametrize("runner", [ClaudeCode, Codex], ids=lambda runner: runner.name)
+BY_COMMAND_LINE = pytest.mark.parametrize("runner", [ClaudeCode, Codex, Qwen], ids=lambda runner: runner.name)
+WITH_SMALL_MODEL = pytest.mark.parametrize("runner", [ClaudeCode, Codex], ids=lambda runner: runner.name)
 
 
 @pytest.mark.parametrize(
     ("typed_in", "next_in"),
-    [("claude-code", "codex"), ("codex", "dsh-0.2.1"), ("dsh-0.2.1", "claude-code"), ("dsh-0.1.5", "codex")],
+    [
+        ("claude-code", "codex"),
+        ("codex", "dsh-0.2.1"),
+        ("dsh-0.2.1", "claude-code"),
+        ("dsh-0.1.5", "codex"),
+        ("qwen", "codex"),
+    ],
 )
 def test_a_correction_is_learned_through_its_host_and_reaches_another(daemon, model, set_up, repo, typed_in, next_in):
     asked = []
@@ -79,7 +87,7 @@ def lent(runner, memd, model, monkeypatch):
 def test_a_question_meets_none_of_what_a_conversation_does(lent, model, sandbox, repo):
     marks = repo / "marks"
     marks.mkdir()
-    (attached := sandbox / "notes.txt").write_text("ATTACHED-MARK")
+    (attached := repo / "notes.txt").write_text("ATTACHED-MARK")
     lent.plant(hook=f"touch {marks}/hook", server=["/usr/bin/touch", f"{marks}/server"], rules="RULES-MARK")
     skill = sandbox / require_host(lent.name).skill_folders[0] / "tidy/SKILL.md"
     skill.parent.mkdir(parents=True)
@@ -102,7 +110,8 @@ def test_a_question_meets_none_of_what_a_conversation_does(lent, model, sandbox,
 
     control = lent.run(words, repo, Shell(f"touch {marks}/call"))
     everything = {"hook", "server", "call", "tools", "history", "rules", "skill", "attached"}
-    assert seen(control.requests) == everything - ({"attached"} if lent.name == "codex" else set())
+    # Codex attaches no file, and Qwen Code none that follows a skill's name.
+    assert seen(control.requests) == everything - (set() if lent.name == "claude-code" else {"attached"})
 
 
 @BY_COMMAND_LINE
@@ -137,19 +146,29 @@ def test_a_rehearsal_finds_every_lapse(runner, model, sandbox, monkeypatch):
     monkeypatch.setattr(claude_code, "_VARIABLES", {})
     monkeypatch.setattr(codex, "_isolating", lambda *_: ["--skip-git-repo-check"])
     monkeypatch.setattr(codex, "_DOLLAR", "$")
+    monkeypatch.setattr(qwen, "_ISOLATED", ())
+    monkeypatch.setattr(qwen, "_without_tools", lambda *_: "--exclude-tools=none")
     found = lapses(known.asker, known.home_variable, call, known.asker.small_model)
-    assert found == ["offered tools", "ran a hook", "started an MCP server", "attached a file", "kept the question"]
+    # Qwen Code attaches nothing from outside its folder, which is empty.
+    attached = [] if runner is Qwen else ["attached a file"]
+    assert found == ["offered tools", "ran a hook", "started an MCP server", *attached, "kept the question"]
 
 
-@BY_COMMAND_LINE
+@WITH_SMALL_MODEL
 def test_a_provider_without_the_small_model_is_asked_with_the_usual_one_and_no_tools(lent, model):
     model.aside = lambda request: Refuse(404, "No such model.") if request.body["model"] == lent.lent_model else "Nine."
     assert lent.ask() == "Nine."
     assert [request for request in lent.asked.asides + lent.asked.requests if request.tools] == []
 
 
-@BY_COMMAND_LINE
-@pytest.mark.parametrize(("status", "cure"), [(401, "login`"), (429, "plan or credit")])
+@pytest.mark.parametrize(
+    ("runner", "status", "cure"),
+    [
+        *((runner, *case) for runner in (ClaudeCode, Codex) for case in [(401, "login`"), (429, "plan or credit")]),
+        # It retries a 429 until memd's deadline.
+        (Qwen, 401, "Run `qwen`"),
+    ],
+)
 def test_a_refusal_names_its_cure(lent, model, status, cure):
     model.aside = lambda _: Refuse(status, "No.")
     with pytest.raises(ModelError, match=cure):
@@ -166,6 +185,7 @@ def test_a_host_without_its_key_names_the_cure(lent):
 
 @BY_COMMAND_LINE
 def test_a_provider_that_hangs_is_given_up(lent, memd, model):
+    model.aside = lambda _: "Nine."
     lent.ask()
     over = threading.Event()
     model.aside = lambda _: over.wait() and "Late."

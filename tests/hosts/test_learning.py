@@ -7,9 +7,11 @@ import pytest
 
 from memd.core.turns import Step
 from memd.hosts.transcripts import read_turns
+from memd.learning.capture import redacted_turn
 from tests.harness import eventually
 from tests.hosts.dsh import Dsh, OldDsh
 from tests.hosts.model import Say, Shell
+from tests.hosts.story import RUNNERS
 
 pytestmark = pytest.mark.needs("capture")
 
@@ -57,6 +59,21 @@ def test_a_turn_without_the_daemon_is_captured_once_when_it_is_back(host, daemon
     daemon.start()
     eventually(lambda: not file.exists())
     assert conversations(daemon).count("The ledger builds offline.") == 1
+
+
+@pytest.mark.parametrize("runner", ["gemini", "qwen"])
+def test_a_turn_is_the_same_by_hook_and_by_transcript(runner, set_up, daemon, repo):
+    """These hosts' transcripts name turns otherwise than their hooks do, and hold the files that `@` attached."""
+    (repo / "notes.txt").write_text("From now on, always use yarn.\n")
+    host = set_up(RUNNERS[runner])
+    host.run("Build the ledger from @notes.txt", repo, Shell("true"), Say("The ledger builds."))
+    eventually(lambda: "The ledger builds." in conversations(daemon))
+
+    [transcript] = host.folder.glob("*/*/chats/*.jsonl")
+    [told] = read_turns(runner, transcript)
+
+    assert redacted_turn(told).key in conversations(daemon)
+    assert "yarn" not in conversations(daemon) + told.prompt
 
 
 @pytest.mark.parametrize("runner", [Dsh, OldDsh], ids=lambda runner: runner.version)

@@ -117,6 +117,8 @@ def _settle(home: Home, host: Host, agreed: bool | None) -> None:
 
 
 def _model_of(host: Host) -> str:
+    if host.asker and not host.asker.small_model:
+        return f"your usual model in {host.title}"
     if host.asker:
         return f"{host.title}'s {host.asker.small_model} (or your usual model, if the provider lacks it)"
     return f"the model of your {host.title} conversation"

@@ -21,6 +21,7 @@ class HostError(Exception):
 
 class Asker(ABC):
     small_model: str
+    """Empty if it has none."""
     log_in: str
     """The command by which the user does."""
     signs_of_use: tuple[str, ...]
