@@ -26,9 +26,10 @@ from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.mcp_server import JsonServer, wanted
 from memd.hosts.setup.parts import Entries
 
-# Under capitalised names, payloads have Claude Code's keys and tool names. A subagent's block comes with its prompt.
+# Under capitalised names, payloads have Claude Code's keys and tool names.
+# An agent's block comes with its first prompt, whose hook would race with one for its start.
 _EVENTS = (
-    *("SessionStart", "UserPromptSubmit", "PreToolUse", "preMcpToolCall", "PostToolUse", "PostToolUseFailure"),
+    *("UserPromptSubmit", "PreToolUse", "preMcpToolCall", "PostToolUse", "PostToolUseFailure"),
     *("Stop", "PreCompact", "SessionEnd"),
 )
 _OWN_TOOLS = {"bash": "shell", "view": "read"} | dict.fromkeys(("create", "edit", "apply_patch"), "edit")
@@ -45,7 +46,7 @@ class _Hooks(JsonHooks):
     tool_prefix = "memd-"
     can_ask = True
     delegating_tools = ()
-    # What is added at the start or before a tool is lost when the conversation is resumed.
+    # What is added before a tool is lost when the conversation is resumed.
     with_context = ("prompt", "tool")
 
     def read(self, payload: Payload) -> HookInput:
@@ -71,8 +72,6 @@ class _Hooks(JsonHooks):
         return replace(super().outline(), message_key="message", message_with=_SHOWN)
 
     def events(self, event: Event, payload: Payload) -> list[Event]:
-        if event["type"] == "session_start" and payload.get("source") == "resume":
-            return []
         if event["type"] == "compact":
             # The start block goes too, and no hook follows. A new one waits for the next prompt or result.
             return [event, event | {"type": "session_start"}]

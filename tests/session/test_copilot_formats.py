@@ -81,7 +81,7 @@ def test_only_a_guard_decides_on_a_call(memd, repo):
         memd.call("hook", host="copilot", payload=each | {"cwd": repo}, tools=True)["stdout"] for each in PAYLOADS
     ]
     assert {key for reply in replies if reply for key in json.loads(reply)} == {"additionalContext", "metaToUse"}
-    assert (replies[0], "memd-save" in replies[1], replies[1].count("with make")) == ("", True, 1)
+    assert ("memd-save" in replies[0], replies[0].count("with make")) == (True, 1)
 
 
 @pytest.mark.parametrize(
