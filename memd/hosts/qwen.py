@@ -19,7 +19,6 @@ from memd.hosts.setup.hooks import EVENTS, Hooks
 from memd.hosts.setup.installation import Installation
 from memd.hosts.setup.mcp_server import JsonServer, wanted
 from memd.hosts.setup.parts import Entries, InOneFile
-from memd.text.prompts import own_words
 
 _TOOLS = family.TOOLS | {"edit": "edit", "notebook_edit": "edit", "monitor": "shell"}
 
@@ -54,6 +53,8 @@ class _Hooks(family.FamilyHooks):
             # The start block is in the system prompt, which stays.
             return []
         if event["type"] == "prompt":
+            from memd.text.prompts import own_words
+
             prompt = text_at(payload, "submitted_prompt") or own_words(family.typed(text_at(payload, "prompt")))
             return super().events(event, {**payload, "prompt": prompt}) if prompt else []
         events = super().events(event, payload)
