@@ -141,7 +141,7 @@ class _Reader(TurnReader):
 
     def read(self, record: Any) -> HostTurn | None:
         if _is_header(record):
-            self._session = "" if record.get("kind") == "subagent" else record["sessionId"]
+            self._session = "" if record.get("kind") == "subagent" else text_at(record, "sessionId")
         elif record["type"] == "user":
             self._user(record)
         elif record["type"] == "gemini":
@@ -166,7 +166,7 @@ class _Reader(TurnReader):
         if text.startswith("<session_context>"):
             self._cwd = found[1] if (found := _WORKSPACE.search(text)) else self._cwd
         elif not any("functionResponse" in part for part in record["content"]) and (prompt := family.typed(text)):
-            self._waiting = TurnDraft(self.clip, record["id"], self._session, self._cwd or None)
+            self._waiting = TurnDraft(self.clip, text_at(record, "id"), self._session, self._cwd or None)
             self._waiting.hear(prompt)
 
     def _model(self, record: Any) -> None:

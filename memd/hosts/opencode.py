@@ -62,7 +62,8 @@ class _Reader(TurnReader):
         steers = is_same and record["message"]["time"]["created"] < self._completed()
         if not steers and record["id"] not in self._prompts:
             ended = self._finish() if is_same else self.close()
-            self.draft = TurnDraft(self.clip, record["id"], record["session"], record["cwd"])
+            turn_id, session, cwd = (text_at(record, key) for key in ("id", "session", "cwd"))
+            self.draft = TurnDraft(self.clip, turn_id, session, cwd or None)
             self._prompts, self._reply = set(), {}
         self._prompts.add(record["id"])
         self.draft.hear(text_at(part.get("metadata"), "typed") or _unquoted(text_at(part, "text")))

@@ -97,7 +97,8 @@ class _Reader(TurnReader):
     def _begin(self, record: Any, *, is_typed: bool) -> HostTurn | None:
         """A turn that is still open here was interrupted."""
         closed = self.draft.finish(self._last) if self._last else None
-        self.draft = TurnDraft(self.clip, record["uuid"], record["sessionId"], text_at(record, "cwd") or None)
+        turn_id, session, cwd = (text_at(record, key) for key in ("uuid", "sessionId", "cwd"))
+        self.draft = TurnDraft(self.clip, turn_id, session, cwd or None)
         self._last, self._has_prompt_id = None, False
         if is_typed:
             self.draft.hear(_prompt(record))

@@ -10,21 +10,27 @@ from contextlib import suppress
 from memd.core import sentences
 from memd.core.errors import MemdError
 from memd.core.memory import Memory
+from memd.guards.pure.matching import steps_of
+from memd.guards.pure.proposals import proposed_guard
 from memd.hosts import codex
+from memd.hosts.setup import json_text
 from memd.learning.pure import lessons, model_prompts, statements
 from memd.memories.pure import appraisal
 from memd.metrics.pure import baseline_file as baseline
+from memd.resume.pure import going_on, record
 from memd.skills.pure import skill_file
 from memd.sources.pure import rule_file as rules
 from memd.stale.pure import references
 from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
 from memd.text import frames, prompts, queries, relations, restatement, secrets, shell, terms, triggers
+from memd.text.includes import includes
 
 UNITS = [
     *" \n\t\r\\\"'`*#<[({a1A.-_/:,!的。\u0301\xa0",
     *("a ", "a.", "a/", "a-", "a:", "a\n", "aA", "1.", "\n ", " \n", '\\"', "$(", "**/", "*a", "{a,b}", "a, ", "[,"),
     *("<<a\n", "<<a ", "<<", "sh -c ", "sudo -a ", "```", "`a b` ", "`a.py` ", "<!--", "- a\n", "a: b\n", "# a\n"),
+    *("@a ", "a|", "a&&", "a;", "a>b ", "cd a;", "/* ", "//", "continue ", "继续"),
     *("**a**\n\n", "**a**\n- a\n\n", "a\n\n", "a:\n\n"),
     *("<private>", "<private></private>", "<memd-recall>", "<memd-a ", "<memd-a></memd-a>", "[project, id "),
     *("[global, , id x]\n", "### Then\n> a\n", "### Failed with status 1\n> a\n", "*** Add File: ", "\x1b[1"),
@@ -48,8 +54,8 @@ SMALL, FACTOR = 5000, 6
 MOST_GROWTH, FLOOR_SECONDS = 15, 0.03
 # A cap on the input hides a quadratic pattern from the ratio, but not from the clock.
 MOST_SECONDS = 0.4
-# Thousands of bullets are slow to parse, but have no cap to hide behind.
-UNCAPPED = {"rules"}
+# Thousands of bullets or commands are slow to parse, but meet no cap to hide behind.
+UNCAPPED = {"rules", "steps"}
 
 
 def _memory(text, **keys):
@@ -96,6 +102,11 @@ READERS = {
     "baseline": lambda text: baseline.manual_tasks(f"### 1. a{text}b\n- requirement: {text}x"),
     "skill": lambda text: skill_file.problems(f"---\n{text}\n---\n{text}"),
     "rules": rules.parse,
+    "includes": lambda text: list(includes(text)),
+    "steps": lambda text: steps_of(text, None),
+    "proposals": lambda text: proposed_guard(f"Never run {text}"),
+    "going on": lambda text: (going_on.asks_to_go_on(text, ["codex"], is_first=True), record.asked(text[:8000])),
+    "settings files": json_text.without_comments,
 }
 
 

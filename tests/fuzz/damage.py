@@ -62,11 +62,15 @@ def damaged_json(draw, value):
     return value
 
 
+def damaged_lines(data):
+    records = [json.loads(line) for line in data.splitlines() if line.endswith(b"}")]
+    return damaged_json(records).map(lambda found: "\n".join(map(json.dumps, found)).encode()) | damaged_bytes(data)
+
+
 def damaged_file(path):
     data = path.read_bytes()
     if path.suffix == ".json":
         return damaged_json(json.loads(data)).map(lambda value: json.dumps(value).encode()) | damaged_bytes(data)
     if path.suffix == ".jsonl":
-        records = [json.loads(line) for line in data.splitlines() if line.endswith(b"}")]
-        return damaged_json(records).map(lambda found: "\n".join(map(json.dumps, found)).encode()) | damaged_bytes(data)
+        return damaged_lines(data)
     return damaged_bytes(data)

@@ -1,6 +1,7 @@
 import json
 import shlex
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from memd.core.errors import MemdError
 from memd.core.memory import Memory
 from memd.core.turns import Incident, Turn
-from memd.hosts.table import require_host
+from memd.hosts.table import HOSTS
 from memd.learning.capture import redacted_turn
 from memd.metrics.pure import baseline_file as baseline
 from memd.skills.pure import skill_file
@@ -18,7 +19,7 @@ from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
 from memd.text import model_json, shell, triggers
 from memd.text.prompts import clipped
-from tests.fuzz.damage import FIXTURES, damaged_bytes, damaged_file, damaged_json, texts
+from tests.fuzz.damage import FIXTURES, damaged_bytes, damaged_file, damaged_json, damaged_lines, texts
 
 MEMORY = b"""---
 title: Use pnpm
@@ -117,11 +118,21 @@ def test_a_baseline_has_no_more_tasks_than_sections(data):
     assert len(baseline.manual_tasks(data.decode(errors="replace"))) <= 1 + data.count(b"#")
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex", "dsh"])
+def transcript_of(host):
+    if not (database := host.transcripts.database):
+        return (FIXTURES / f"transcripts/{host.name}.jsonl").read_bytes()
+    with closing(sqlite3.connect(":memory:")) as rows:
+        rows.executescript((FIXTURES / f"transcripts/{host.name}.sql").read_text())
+        sessions = rows.execute(database.sessions).fetchall()
+        lines = (line for (name,) in sessions for (line,) in rows.execute(database.records, {"session": name}))
+        return "\n".join(filter(None, lines)).encode()
+
+
+@pytest.mark.parametrize("host", HOSTS, ids=lambda host: host.name)
 @given(data=st.data())
 def test_a_damaged_transcript_gives_only_turns_that_can_be_kept(host, data):
-    lines = data.draw(damaged_file(FIXTURES / f"transcripts/{host}.jsonl")).splitlines()
-    for told in require_host(host).transcripts.reader(clipped).turns(lines):
+    lines = data.draw(damaged_lines(transcript_of(host))).splitlines()
+    for told in host.transcripts.reader(clipped).turns(lines):
         assert told.session.encode()
         assert told.ended.astimezone(UTC)
         if turn := redacted_turn(told):

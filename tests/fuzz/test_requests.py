@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memd.hosts.table import HOSTS
 from tests.daemon.wire import replies, request, send_all, shared_daemon
 from tests.fuzz.damage import FIXTURES, damaged_bytes, damaged_json, texts
 from tests.harness import make_repo
@@ -53,7 +54,7 @@ def test_a_query_is_only_text(served, query, method):
     assert "result" in answer(served, method, {"query": f"pnpm {query}", "cwd": served.repo})
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex"])
+@pytest.mark.parametrize("host", [host.name for host in HOSTS if host.hooks])
 @given(data=st.data())
 def test_any_hook_payload_gets_output_or_a_clear_error(served, host, data):
     payloads = json.loads((FIXTURES / f"hooks/{host}.json").read_text())

@@ -3,10 +3,26 @@
 set -eu
 hosts=${MEMD_TEST_HOSTS:-$HOME/.cache/memd-test-hosts}
 
+missing=
+need() { PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/dev/null || missing="$missing $2"; }
+need npm npm
+need node nodejs
+# dsh's sandbox.
+need bwrap bubblewrap
+need unshare util-linux
+need ip iproute2
+if [ -n "$missing" ]; then
+    echo "The hosts need these Debian packages, or their like:$missing" >&2
+    exit 1
+fi
+if ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
+    echo "The hosts need Node 20 or later, and this is $(node --version)." >&2
+    exit 1
+fi
+
 install() {
     folder=$hosts/$1
     [ "$(cat "$folder/.installed" 2>/dev/null)" = "$2" ] && return
-    command -v npm >/dev/null || { echo "The hosts are installed with npm: install it first." >&2; exit 1; }
     mkdir -p "$folder"
     # The native programs come in companion packages, so no install script has to run.
     npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error "$2"

@@ -10,7 +10,8 @@ from memd.hosts.setup.parts import Notes, UneditableError
 Keys = tuple[str | int, ...]
 
 _BLANKS = re.compile(r"[ \t\r\n]*")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\r\n]*|/\*[\s\S]*?\*/')
+# A string or a comment that never ends is kept, for the JSON parser to refuse.
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?|/\*(?![\s\S]*?\*/)[\s\S]*)|//[^\r\n]*|/\*[\s\S]*?\*/')
 _LAST_LINE = re.compile(r"\r?\n[ \t]*\Z")
 _COMMENTS_ENDING_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*+|/\*.*?\*/))*+(?=\r?\n)")
 _INDENT = re.compile(r"\n([ \t]*)\S")
