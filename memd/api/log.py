@@ -107,12 +107,15 @@ class MendParams(ById):
     """Commands that it applies to."""
     paths: Lines = Field(default_factory=list)
     """Files or globs that it applies to."""
+    remove: bool = False
+    """Take these away again."""
 
 
 class Mended(Result):
     id: str
     scope: Scope
     added: list[Mend]
+    removed: list[Mend] = Field(default_factory=list)
 
 
 MEND = Method(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from memd.api.memories import Mend
+from memd.core.errors import NotFoundError
 from memd.core.memory import Memory
 from memd.core.usage import UsageEvent
 from memd.recall.retrieval import Hit
@@ -53,6 +54,17 @@ def add_cues(store: Store, root: Root, memory_id: str, given: Memory, *, by_user
             now = store.clock.now()
             root.journal.append([UsageEvent(now, key, memory_id, note=mask("\n".join(lists[key]))) for key in lists])
             root.indexer.refresh(stored.file for stored in copies)
+
+
+def remove_cues(store: Store, root: Root, memory_id: str, unwanted: Sequence[Mend]) -> None:
+    with root.lock:
+        usage, now = root.journal.usage(memory_id), store.clock.now()
+        for each in unwanted:
+            if each.text not in (own := getattr(usage, each.key) or ()):
+                cure = f"They are: {'; '.join(own)}." if own else "Those in its file are changed with `memd edit`."
+                raise NotFoundError(f"{each.text!r} is not among your own {each.key} for {memory_id!r}.", cure)
+        root.journal.append([UsageEvent(now, "unmended", memory_id, note=f"{m.key}: {m.text}") for m in unwanted])
+        root.indexer.refresh(stored.file for stored in root.index.named(memory_id))
 
 
 def _only_adding(memory: Memory, given: Memory) -> dict[str, tuple[str, ...]]:

@@ -10,7 +10,7 @@ from memd.core.memory import Memory
 from memd.memories.manage import held
 from memd.recall.actions import relative_path
 from memd.recall.injection import RecallContext
-from memd.recall.personal_cues import add_cues, mend_for
+from memd.recall.personal_cues import add_cues, mend_for, remove_cues
 from memd.session.event_log import MISSES
 from memd.store.log import Log, LogEntry, LoggedNote, LoggedSession
 from memd.store.root import Root
@@ -47,9 +47,15 @@ def mend(store: Store, params: api.MendParams) -> api.Mended:
     with store.roots.reading(params.cwd, None) as roots:
         added = [each for each in (_tidied(RecallContext(store, roots, params.cwd), m) for m in wanted) if each.text]
     if not added:
-        raise InvalidError("There is nothing to add.", "Give a step of the log, a cue, a command or a path.")
+        raise InvalidError(
+            f"There is nothing to {'remove' if params.remove else 'add'}.",
+            "Give a step of the log, a cue, a command or a path.",
+        )
     cues, commands, globs = (tuple(m.text for m in added if m.key == key) for key in ("cues", "commands", "paths"))
     with held(store, params) as (root, stored):
+        if params.remove:
+            remove_cues(store, root, stored.memory.id, added)
+            return api.Mended(id=stored.memory.id, scope=root.scope, added=[], removed=added)
         if stored.retired:
             raise RefusedError(f"{params.id!r} is archived or replaced, and so never recalled.", "Restore it first.")
         add_cues(store, root, stored.memory.id, Memory("", "", cues=cues, commands=commands, paths=globs), by_user=True)

@@ -182,6 +182,16 @@ def test_a_rejected_item_does_not_return(memd, repo, turn):
     assert memd.call("stats")["dropped"] == {"rejected_before": 1}
 
 
+def test_a_rejected_rule_stays_out_in_other_words(memd, repo, turn):
+    turn("We never deploy on Fridays.", session="s")
+    memd.call("distill", session="s")
+    [item] = queue(memd, repo)
+    memd.call("review.reject", id=item["id"], cwd=repo)
+    turn("We never deploy on a Friday.", session="t")
+    memd.call("distill", session="t")
+    assert (queue(memd, repo), memd.call("list", cwd=repo)["memories"]) == ([], [])
+
+
 def test_an_item_can_be_edited_or_merged(memd, repo):
     put_memory(repo, "lint", "---\ntags: [style]\n---\nLint with ruff.")
     memd.set("learn.mode", "review")

@@ -78,6 +78,15 @@ def test_each_kind_of_step_mends_a_miss_and_changes_no_file(memd, repo, turn, ru
     assert {file: file.read_bytes() for file in files} == files
 
 
+def test_a_mend_can_be_taken_back(memd, repo, rules):
+    memd.call("mend", id="pnpm", cwd=repo, cues=[NEAR], commands=["yarn add", "bun add"])
+    memd.call("mend", id="pnpm", cwd=repo, cues=[NEAR], commands=["yarn add"], remove=True)
+    assert recalled(memd, repo, query=NEAR) == recalled(memd, repo, command="yarn add react") == []
+    assert recalled(memd, repo, command="bun add react") == ["pnpm"]
+    with pytest.raises(RpcError, match="not among your own commands"):
+        memd.call("mend", id="pnpm", cwd=repo, commands=["yarn add"], remove=True)
+
+
 def test_a_memory_with_triggers_of_its_own_gets_more(memd, repo):
     name = memd.call("write", text="Keep the schema sorted.", commands=["psql"], cwd=repo)["id"]
     memd.call("mend", id=name, cwd=repo, paths=[f"{repo}/db/schema.sql"])

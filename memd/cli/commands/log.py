@@ -113,16 +113,21 @@ def mend(
     cues: options.Cues = None,
     commands: options.Commands = None,
     paths: options.Paths = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take these away again.")] = False,
     in_global: options.InGlobal = False,
     in_project: options.InProject = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Make a memory come up for a prompt, command or path that it missed. Only for you: no file changes."""
     scope = options.scope_of(in_global, in_project)
-    params = here(api.MendParams, id=memory_id, scope=scope, step=step, cues=cues, commands=commands, paths=paths)
+    params = here(
+        api.MendParams, id=memory_id, scope=scope, step=step, cues=cues, commands=commands, paths=paths, remove=remove
+    )
     report(call(api.MEND, params), as_json, _show_mended)
 
 
 def _show_mended(mended: api.Mended) -> None:
     for each in mended.added:
         say(f"{mended.id} will now also come up {_MENDS[each.key]}: {each.text}")
+    for each in mended.removed:
+        say(f"{mended.id} is no longer made to come up {_MENDS[each.key]}: {each.text}")

@@ -22,6 +22,7 @@ _EVENTS = {
     "cues": "got personal cues",
     "paths": "got personal paths",
     "commands": "got personal commands",
+    "unmended": "lost one of its personal",
     "repeated": "you said it again, as the agent did not have it",
     "ignored": "you said it again, as the agent ignored it",
     "pinned": "pinned for you, since cues did not bring it up",

@@ -7,6 +7,7 @@ import { guardBadge } from "./guard-view.js";
 import { guardDraft, guardOf, isLive } from "./guard.js";
 import { moment, named, percent, t } from "./language.js";
 import { lengthHint, memoryFields } from "./memory-form.js";
+import { drafting } from "./skills.js";
 import { fileAndLine, linkedNotice } from "./sources.js";
 
 const LATEST_EVENTS = 10;
@@ -116,6 +117,7 @@ function actions({ memory, events }, which, { edit, share }) {
     live && change(pinned ? "unpin" : "pin", "edit", { priority: pinned ? unpinned : "P0" }),
     live && memory.scope === "project" && !memory.shared && { label: t("share"), open: share },
     memory.shared && change("unshare", "unshare"),
+    live && memory.kind === "workflow" && !memory.skill && drafting("makeSkill", which, "done.makeSkill"),
     memory.state !== "active" && change("revive", "restore"),
     memory.state !== "archived" && { ...change("archive", "forget"), questions: [ending("archive")] },
     {

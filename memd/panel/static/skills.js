@@ -9,7 +9,7 @@ export function skillCards({ suggestions, drafts, installed, hosts }, cwd, reloa
   const cards = [
     ...drafts.map((one) => draftCard(one, hosts, cwd, reload)),
     ...suggestions.map((one) => suggestionCard(one, cwd, reload)),
-    ...installed.map(installedCard),
+    ...installed.map((one) => installedCard(one, drafts, cwd, reload)),
   ];
   return cards.length ? cards : empty(t("noSkills"));
 }
@@ -28,13 +28,15 @@ const decline = (which, revision) => ({
   }),
 });
 
+/** `which` names a suggestion, an installed skill or a memory. */
+export const drafting = (label, which, done = "done.draft") => ({
+  label: t(label),
+  questions: [t("ask.draft")],
+  run: (confirmed) => decided(call("skills.draft", which, confirmed), () => t(done)),
+});
+
 function suggestionCard({ id, scope, title, when, members }, cwd, reload) {
-  const draft = {
-    label: t("draft"),
-    primary: true,
-    questions: [t("ask.draft")],
-    run: (confirmed) => decided(call("skills.draft", { id, scope, cwd }, confirmed), () => t("done.draft")),
-  };
+  const draft = { ...drafting("draft", { id, scope, cwd }), primary: true };
   return card(`${scope}/${id}`, title, [scopeBadge(scope), badge(t("suggested"))],
     facts([
       [t("holds"), bullets(members.map((member) => member.summary))],
@@ -89,7 +91,8 @@ function draftCard(draft, titles, cwd, reload) {
     },
     async run(confirmed) {
       if (await revise(confirmed)) return t("maskedFirst");
-      await call("skills.accept", { ...which, revision: saved.revision, hosts: chosen(), target: target.value }, confirmed);
+      const place = draft.replaces.length ? {} : { hosts: chosen(), target: target.value };
+      await call("skills.accept", { ...which, revision: saved.revision, ...place }, confirmed);
       return t("done.install");
     },
   };
@@ -98,14 +101,18 @@ function draftCard(draft, titles, cwd, reload) {
     h("div", { class: "muted" }, daemonSaid(t(`author.${draft.author}`), draft.why)),
     draft.problems.length > 0 && notice("bad", daemonSaid(t("invalidSkill"), bullets(draft.problems))),
     field("SKILL.md", text, t("draftHint")),
-    h("div", { class: "fields", onchange: keepChoices }, hosts, field(t("target"), target)),
+    draft.replaces.length
+      ? facts([[t("replaces"), bullets(draft.replaces.map((path) => h("code", {}, path)))]])
+      : h("div", { class: "fields", onchange: keepChoices }, hosts, field(t("target"), target)),
     actionBar([install, save, decline(which, () => saved.revision)], reload),
   );
 }
 
-function installedCard({ name, scope, paths, members, outdated }) {
-  return card(`${scope}/${name}`, name, [scopeBadge(scope), outdated.length ? badge(t("outdated"), "warn") : badge(t("installed"), "good")],
+function installedCard({ name, scope, paths, members, outdated }, drafts, cwd, reload) {
+  const isDrafted = drafts.some((one) => one.id === name && one.scope === scope);
+  return card(`installed/${scope}/${name}`, name, [scopeBadge(scope), outdated.length ? badge(t("outdated"), "warn") : badge(t("installed"), "good")],
     outdated.length > 0 && notice("warn", t("outdatedBecause", { ids: outdated.join(", ") })),
     facts([[t("madeFrom"), members.join(", ")], [t("file"), bullets(paths.map((path) => h("code", {}, path)))]]),
+    outdated.length > 0 && !isDrafted && actionBar([drafting("revise", { id: name, scope, cwd })], reload),
   );
 }

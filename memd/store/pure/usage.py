@@ -49,6 +49,10 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
         case "cues":
             cues = dict.fromkeys((*(usage.cues or ()), *entry.note.splitlines()))
             return replace(usage, cues=tuple(cues)[-_MOST_CUES:])
+        case "unmended":
+            key, _, text = entry.note.partition(": ")
+            rest: Any = tuple(each for each in getattr(usage, key) or () if each != text)
+            return replace(usage, **{key: rest})
         case "quoted":
             return replace(usage, evidence=tuple(dict.fromkeys((*usage.evidence, entry.note))))
         case "helped" if _is_new_verdict(usage, entry):

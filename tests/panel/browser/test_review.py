@@ -74,8 +74,9 @@ def test_a_skill_from_suggestion_to_outdated(page, panel, daemon, repo):
     assert list(repo.rglob("SKILL.md")) == []
 
     source.fill(f"{draft}\nTell the team afterwards.\n")
-    card.get_by_label("dsh").uncheck()
-    card.get_by_label("Codex").uncheck()
+    for host in card.get_by_role("checkbox").all():
+        host.uncheck()
+    card.get_by_label("Claude Code").check()
     done(card, "Install")
     expect(card).to_contain_text("Installed")
     [file] = repo.rglob("SKILL.md")
@@ -84,3 +85,17 @@ def test_a_skill_from_suggestion_to_outdated(page, panel, daemon, repo):
     write(daemon, repo, "Release notes are generated.", supersedes=members[1], source="user")
     page.reload()
     expect(card.filter(has_text="Outdated").locator(".notice")).to_contain_text(members[1])
+    done(card, "Write a revision")
+    done(card.filter(has_text="Draft"), "Install")
+    expect(card).not_to_contain_text("Outdated")
+    assert list(repo.rglob("SKILL.md")) == [file]
+    assert "Release notes are generated." in file.read_text()
+
+
+def test_a_skill_from_one_memory(page, panel, daemon, repo):
+    write(daemon, repo, "To release, sign the tag, then announce it.", kind="workflow")
+    start(page, panel, "memories")
+    (row := page.locator("details.memory")).locator("summary").click()
+    done(row, "Make a skill")
+    [draft] = daemon.call("skills.list", cwd=repo)["drafts"]
+    assert "sign the tag" in draft["text"]
