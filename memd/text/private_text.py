@@ -28,6 +28,24 @@ def without_private(text: str) -> str:
     return "".join(kept) + ("" if depth else text[position:])
 
 
+def with_blocks_blanked(text: str) -> str:
+    """For a document, whose lines keep their numbers. A lone tag there is markup or a mention, and hides nothing."""
+    opened, blocks = list[int](), list[tuple[int, int]]()
+    for tag in _TAG.finditer(text):
+        if not tag["end"] or text[tag.start() - 1 : tag.start()] == "`" == text[tag.end() : tag.end() + 1]:
+            continue
+        if not tag["closing"]:
+            opened.append(tag.start())
+        elif opened:
+            blocks.append((opened.pop(), tag.end()))
+    kept, position = [], 0
+    for start, end in sorted(blocks):
+        if start >= position:
+            kept += [text[position:start], "\n" * text.count("\n", start, end)]
+            position = end
+    return "".join([*kept, text[position:]])
+
+
 def _may_be_prose(tag: re.Match[str]) -> bool:
     """A blank to fill in, such as `<private key>`, or a comparison, such as `public < private`."""
     return bool(_BLANK.fullmatch(tag["attributes"]) if tag["end"] else tag["gap"])

@@ -13,6 +13,7 @@ from memd.store.pure.front_matter import Entry, find_front_matter
 from memd.store.pure.values import read_items, read_text, read_word
 from memd.text.includes import Include, includes
 from memd.text.memory_text import masked
+from memd.text.private_text import with_blocks_blanked
 from memd.text.queries import COLOUR
 
 _OWN_MARKER = re.compile(r"^[ \t]*+<!-- *+memd:(begin|end) *+-->[ \t]*+$", re.MULTILINE)
@@ -60,7 +61,7 @@ class RuleText:
 
 def parse(content: str, *, opt_in: bool = False) -> RuleText:
     """With `opt_in`, a file applies only if its front matter says when. Lines must end in LF."""
-    content = COLOUR.sub("", content)
+    content = with_blocks_blanked(COLOUR.sub("", content))
     keys, body = front_keys(content, _KEYS)
     body = "\n" * content.count("\n", 0, len(content) - len(body)) + without_own_section(body)[0]
     description = " ".join((read_text(keys["description"]) or "").split()) if "description" in keys else ""
