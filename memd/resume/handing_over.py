@@ -1,9 +1,10 @@
 """Choosing the record that is meant, and telling what has changed since."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import date, datetime, time
 from functools import cached_property
 from pathlib import Path
 
@@ -84,8 +85,9 @@ class _Here:
 def _in_words(chosen: Handover, changes: ChangesSince) -> list[str]:
     more = len(changes.files) - _MOST_FILES_NAMED
     files = ", ".join(changes.files[:_MOST_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+    gone = "" if os.access(chosen.worktree, os.F_OK) else ", which is no longer there"
     moves = {
-        f"it was in the worktree {chosen.worktree}": changes.other_worktree,
+        f"it was in the worktree {chosen.worktree}{gone}": changes.other_worktree,
         f"you are on {changes.branch_here or 'no branch'} now": changes.branch_here != chosen.branch,
         "its branch is gone": changes.its_branch == "gone",
         "its branch was rewritten": changes.its_branch == "rewritten",
@@ -108,8 +110,8 @@ def resume(store: Store, params: ResumeParams) -> Resumed:
         starting=conversation,
         host=params.host and (_host_named(params.host) or params.host),
         file=params.file and params.file.removeprefix(f"{here.worktree}/").removeprefix("./"),
-        since=datetime.combine(params.since, time.min).astimezone() if params.since else None,
-        until=datetime.combine(params.until, time.max).astimezone() if params.until else None,
+        since=_moment(params.since, time.min) if params.since else None,
+        until=_moment(params.until, time.max) if params.until else None,
     )
     exact = here.records.get(conversation) if conversation and (here.location.project or not params.cwd) else None
     chosen = exact or here.likeliest(wanted)
@@ -123,6 +125,11 @@ def resume(store: Store, params: ResumeParams) -> Resumed:
         changes=changes,
         hosts={host.name: host.title for host in HOSTS},
     )
+
+
+def _moment(day: date, at: time) -> datetime:
+    """The calendar's first and last days have no local time."""
+    return datetime.combine(min(max(day, date(1971, 1, 1)), date(9998, 1, 1)), at).astimezone()
 
 
 def for_agent(store: Store, params: ResumeParams) -> str:

@@ -198,6 +198,30 @@ def test_purge_and_retention_reach_it(memd, repo, turn, say):
     assert not listed(memd, repo)
 
 
+def test_a_purge_leaves_the_other_prompts_for_as_long_as_they_are_kept(memd, repo, turn):
+    name = memd.call("write", text="Never deploy to zanzibar.", cwd=repo)["id"]
+    turn(f"{TASK} Never deploy to zanzibar.")
+    memd.call("purge", id=name, cwd=repo)
+    memd.live_on(1)
+    memd.app.background.tidy()
+    assert listed(memd, repo)[0]["request"] == f"{TASK} [purged]"
+
+
+def test_any_day_can_bound_the_list(memd, repo, turn):
+    turn(TASK)
+    assert listed(memd, repo, since="0001-01-01", until="9999-12-31")
+    assert not listed(memd, repo, until="0001-01-01") + listed(memd, repo, since="9999-12-31")
+
+
+def test_a_record_says_that_its_folder_is_gone(memd, repo, sandbox, turn):
+    git(repo, "commit", "--allow-empty", "-m", "Start")
+    git(repo, "worktree", "add", "-b", "side", str(sandbox / "side"))
+    memd.call("event", type="prompt", text=TASK, session="s", cwd=sandbox / "side")
+    assert "no longer there" not in memd.call("resume", cwd=repo)["context"]
+    git(repo, "worktree", "remove", str(sandbox / "side"))
+    assert "side, which is no longer there" in memd.call("resume", cwd=repo)["context"]
+
+
 def test_a_record_is_never_learned_back(memd, repo, turn, say):
     turn(f"{TASK} From now on, always use tabs.")
     turn(memd.call("resume", cwd=repo)["context"], session="t")

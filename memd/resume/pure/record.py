@@ -133,7 +133,10 @@ def since(record: Handover, moment: datetime) -> Handover:
 def scrubbed(record: Handover, scrub: Callable[[str], str]) -> Handover:
     return replace(
         record,
-        prompts=tuple(Asked(scrub(each.text), tuple(map(scrub, each.instructions))) for each in record.prompts),
+        prompts=tuple(
+            replace(each, text=scrub(each.text), instructions=tuple(map(scrub, each.instructions)))
+            for each in record.prompts
+        ),
         answer=scrub(record.answer),
         failing={scrub(command): scrub(error) for command, error in record.failing.items()},
         decided=tuple(map(scrub, record.decided)),
