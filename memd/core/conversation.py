@@ -45,6 +45,8 @@ class Conversation(BaseModel):
     """Those to which the user has given it, for the turn under way."""
     has_begun: bool = False
     """It has had a prompt that asked for something."""
+    is_private: bool = False
+    """All of its last prompt was."""
     recorded_in: str = ""
     """The id of the root that has its record. Empty during a turn that is not recorded."""
     took_up: str = ""

@@ -31,7 +31,9 @@ def notes_of(candidates: Sequence[Candidate]) -> list[LoggedNote]:
     ]
 
 
-def log_event(store: Store, params: EventParams, notes: Sequence[LoggedNote], *, was_logged: bool = False) -> None:
+def log_event(
+    store: Store, params: EventParams, notes: Sequence[LoggedNote], *, is_private: bool, was_logged: bool = False
+) -> None:
     """A call is logged before it runs, and again only if its result brought something."""
     brought = any(note.verdict in ("passed", "reminded") for note in notes)
     if params.type == "tool_start" or (params.type == "tool" and (brought or not was_logged)):
@@ -42,7 +44,7 @@ def log_event(store: Store, params: EventParams, notes: Sequence[LoggedNote], *,
         return
     with suppress(GitError, StorageError):
         location = store.roots.locations(params.cwd, None)[0]
-        is_kept = store.settings().capture.enabled and is_captured(store, location, params.cwd)
+        is_kept = not is_private and store.settings().capture.enabled and is_captured(store, location, params.cwd)
         is_kept &= kind != "prompt" or store.settings().capture.text
         text = keepable(text, _TEXT_CHARS.get(kind, _PATH_CHARS)) if text and is_kept else ""
         threshold = store.settings().recall.min_score

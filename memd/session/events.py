@@ -27,6 +27,7 @@ from memd.store.log import LoggedNote
 from memd.store.store import Store
 from memd.store.views import view
 from memd.text.frames import inert
+from memd.text.private_text import without_private
 from memd.text.prompts import chat_command, clipped, is_acknowledgement, is_resent, own_words
 
 NOTHING = Injection(context="", memories=[])
@@ -94,7 +95,9 @@ def event(
         )
         live.state.shown_in_turn |= dict.fromkeys(recalled, len(live.steps))
         call = (params.command and params.command[:_REQUEST_CHARS], params.path)
-        log_event(store, params, notes, was_logged=call in live.turn.started)
+        log_event(
+            store, params, notes, is_private=_is_private(store, live, params), was_logged=call in live.turn.started
+        )
         live.turn.started |= {call} if params.type == "tool_start" else set()
         if params.id:
             live.replies[key] = reply
@@ -114,6 +117,13 @@ def _keep_record(store: Store, live: OpenConversation, params: EventParams) -> N
     elif params.type == "tool":
         with store.conversations.open(params.session) as parent:
             recording.observe(store, parent, params)
+
+
+def _is_private(store: Store, live: OpenConversation, params: EventParams) -> bool:
+    if not params.subagent:
+        return live.state.is_private
+    with store.conversations.open(params.session) as parent:
+        return parent.state.is_private
 
 
 def _appraise(store: Store, live: OpenConversation, params: EventParams) -> None:
@@ -141,7 +151,7 @@ def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | Non
 
 
 def _begin_turn(live: OpenConversation, params: EventParams) -> None:
-    live.turn = TurnBudget()
+    live.turn, live.state.is_private = TurnBudget(), not without_private(params.text or "").strip()
     if is_acknowledgement(text := clipped(own_words(params.text or ""), _REQUEST_CHARS)):
         return
     # No hook tells of a rewind. What shows it is a prompt that is sent again, perhaps reworded.

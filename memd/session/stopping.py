@@ -44,16 +44,16 @@ def decide(store: Store, *events: EventParams) -> Decision | None:
         is_retry = params.id is not None and live.turn.last_stopped == (params.id, met[0].key)
         live.turn.last_stopped = (params.id, met[0].key)
     if not is_retry:
-        _count(store, params, met[0])
+        _count(store, params, met[0], is_private=live.state.is_private)
     told = reason(met[0].action, met[0].rule, met[0].pattern, can_ask=params.can_ask)
     return Decision(action=met[0].action if params.can_ask else "deny", reason=told, id=met[0].id)
 
 
-def _count(store: Store, params: EventParams, stop: "Stop") -> None:
+def _count(store: Store, params: EventParams, stop: "Stop", *, is_private: bool) -> None:
     if not stop.id:
         return
     scope, verdict = "global" if stop.root_id == "global" else "project", "denied" if stop.action == "deny" else "asked"
-    log_event(store, params, [LoggedNote(stop.id, scope, verdict, trigger=stop.pattern)])
+    log_event(store, params, [LoggedNote(stop.id, scope, verdict, trigger=stop.pattern)], is_private=is_private)
     if location := store.roots.location_of(stop.root_id):
         with suppress(StorageError), store.roots.borrow(location, wait=0) as root:
             root.journal.note([UsageEvent(store.clock.now(), "stopped", stop.id, mask(params.session), stop.pattern)])
