@@ -31,7 +31,8 @@ class Preview(Result):
     """The latest few that it would have stopped."""
 
     def __str__(self) -> str:
-        tried = [f"{count:,} {name}" for name, count in (("commands", self.commands), ("edits", self.edits)) if count]
+        counts = (("command", self.commands), ("edit", self.edits))
+        tried = [f"{count:,} {name}{'s' * (count > 1)}" for name, count in counts if count]
         return f"It would have stopped {self.stopped:,} of your last {' and '.join(tried)}." if tried else ""
 
 

@@ -22,6 +22,14 @@ class Overview(TyperGroup):
         super().__init__(**settings)
         _name_values(self)
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in self.commands:
+            from memd.text.prompts import chat_command
+
+            if chat_command(typed := " ".join(["memd", *args])):
+                ctx.fail(f"`{typed}` is for a conversation. Send it to your agent, as a whole prompt.")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
         for title, names in SECTIONS.items():

@@ -1,10 +1,20 @@
 """What a guard may say."""
 
+import re
+
 from memd.core import limits
 from memd.core.errors import InvalidError, LimitError
 from memd.core.guard import Guard
+from memd.text.secrets import mask
 from memd.text.shell import runs_in
 from memd.text.triggers import glob_segments
+
+# What an editor or a Chinese keyboard puts in, and a shell takes for part of a word.
+_MISTYPED = {
+    r"(?:^|\s)[“”‘’「]": "a curly quotation mark",
+    r"\s[‐-―−－]": "a long dash in the place of `-`",
+    r"[!-~][，、；]\s*[!-~]": "a full-width comma or semicolon",
+}
 
 
 def checked(guard: Guard) -> Guard:
@@ -12,6 +22,13 @@ def checked(guard: Guard) -> Guard:
         raise InvalidError(
             f"The guard {problem}.", "A pattern looks like `git push main`, and a path like `docs/sdk/`."
         )
+    # These are well formed, but would stop nothing.
+    for command in guard.commands:
+        if mask(command) != command:
+            raise InvalidError("A pattern holds a secret, which memd does not keep.", "Leave that word out.")
+        bare = re.sub(r"'[^']*'|\"[^\"]*\"", "''", command)
+        if sign := next((name for pattern, name in _MISTYPED.items() if re.search(pattern, bare)), None):
+            raise InvalidError(f"A pattern has {sign}.", "Type each command by itself, as a shell would take it.")
     return guard
 
 

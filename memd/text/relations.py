@@ -26,9 +26,10 @@ def relate_memories(old: Memory, new: Memory) -> Relation:
 
 
 def stand_apart(one: Memory, other: Memory) -> bool:
-    """Whatever they say: each holds on a branch of its own, or their author listed them side by side in one file."""
+    """Whatever they say: each has a branch or a guard of its own, or their author listed them in one file."""
     one_file = one.source == other.source == "imported" and one.origin == other.origin != ""
-    return one_file or one.branch != other.branch
+    guard_apart = one.guard and other.guard and one.guard != other.guard
+    return one_file or one.branch != other.branch or bool(guard_apart)
 
 
 def says_the_same(old: str, new: str) -> bool:

@@ -56,3 +56,9 @@ def test_config_needs_no_daemon(sandbox):
     misspelt = cli("config", "unset", "recall.limt")
     assert (misspelt.returncode, misspelt.stdout) == (1, "")
     assert "recall.limit?" in misspelt.stderr
+
+
+def test_a_prompt_for_memd_is_sent_back_to_the_conversation(run):
+    for words in (["allow"], ["drop", "1"]):
+        assert "Send it to your agent" in run(*words, status=2)
+    assert "No such command" in run("alow", status=2)

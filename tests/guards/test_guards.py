@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.embedded import everything_under
 from tests.harness import RpcError, git, make_repo, put_memory
 
 RULE = "Never push to main."
@@ -349,3 +350,54 @@ def test_an_expired_guard_is_not_listed_as_in_force(memd, repo, guard, action):
     guard(keys={"expires": "2001-01-01T00:00:00Z"}, commands=["git push main"])
     listed = memd.call("guards.list", cwd=repo)["guards"]
     assert (action("git push origin main"), [each["enforced"] for each in listed]) == (None, [False])
+
+
+def test_the_calls_of_a_private_turn_are_checked_and_not_logged(memd, repo, guard, action, turn):
+    guard(commands=["git push main"])
+    memd.call("event", type="prompt", text="<private>Ship zanzibar.</private>", session="s", cwd=repo)
+    assert [action("make zanzibar"), action("ls zanzibar", subagent="a")] == [None, None]
+    assert action("git push zanzibar main") == "deny"
+    turn("Now the docs.", ("make handbook", 0))
+    kept = everything_under(memd.home)
+    assert (b"zanzibar" in kept, b"make handbook" in kept) == (False, True)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"], ids=["no-break", "wide"])
+def test_an_odd_space_parts_the_words_of_a_pattern(guard, action, space):
+    guard(commands=[f"git{space}push{space}main", f"rm 'a{space}b'"])
+    assert [action("git push origin main"), action(f"rm 'a{space}b'"), action("rm a b")] == ["deny", "deny", None]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("“git push --force”", "quotation mark"),
+        ("git push —force", "dash"),
+        ("git push －f", "dash"),
+        ("git push --force，rm -rf", "comma"),
+        ("mysql -phunter2", "secret"),
+    ],
+)
+def test_a_pattern_that_could_never_match_is_refused(memd, repo, guard, pattern, cause):
+    with pytest.raises(RpcError, match=cause) as refused:
+        guard(commands=[pattern])
+    assert "hunter2" not in str(refused.value)
+    assert not memd.call("guards.list", cwd=repo)["guards"]
+    assert guard(commands=["rm '报告—终稿，“旧”.md'"])
+
+
+def test_the_command_line_says_what_a_guard_will_and_will_not_do(daemon, repo):
+    def run(*words):
+        done = daemon.cli("guard", *words, cwd=repo)
+        return done.stdout + done.stderr
+
+    assert "no calls" in run("add", "git tag", "--dry-run")
+    assert "--path" in run("add", "docs/sdk/")
+    assert "`never` is no program" in run("add", "never push to main")
+    for branch in ("main", "master"):
+        assert "no program" not in run("add", f"git push {branch}", "--reason", "Open a pull request instead.")
+    assert "no program" not in run("add", "export TOKEN*", "./deploy.sh")
+    assert "()" not in run("test", "memd guard add npm")
+    assert daemon.cli("check", cwd=repo).returncode == 0
+    start = daemon.call("event", type="session_start", session="s", cwd=repo)["context"]
+    assert "- Never run `git push master`: Open a pull request instead." in start

@@ -11,12 +11,16 @@ from memd.api.fields import Change, GuardKeys, Scoped
 from memd.api.memories import EDIT, WRITE, EditParams, WriteParams
 from memd.cli import options
 from memd.cli.connection import call, here
-from memd.cli.guard_paths import portable
+from memd.cli.guard_keys import note_unknown_programs, typed
 from memd.cli.output import note, report, say, table
 from memd.cli.views import show_preview
+from memd.core import limits
 from memd.core.errors import InvalidError
+from memd.core.sentences import shorten
 
 app = typer.Typer()
+
+_NO_HISTORY = "memd has seen no calls here to try it on. Nothing was changed."
 
 
 @app.callback(invoke_without_command=True)
@@ -56,16 +60,12 @@ def add(
     if len(commands or ()) > 1 and not any(" " in command for command in commands or ()):
         cure = f"For one, write {shlex.quote(' '.join(commands or ()))}. Add several programs one by one."
         raise InvalidError("Those words may be one command or several.", cure)
-    keys = GuardKeys(
-        action="ask" if ask else "deny",
-        commands=commands or [],
-        paths=[*map(portable, paths or [])],
-        unless=unless or [],
-    )
+    keys = typed(commands or [], paths or [], unless or [], ask=ask)
     scope = "global" if in_global else "project"
     preview = call(api.GUARDS_PREVIEW, here(api.PreviewParams, guard=keys, scope=None if for_id else scope))
+    note_unknown_programs(keys)
     if dry_run:
-        return report(preview, as_json, show_preview)
+        return report(preview, as_json, show_preview if str(preview) else lambda _: note(_NO_HISTORY))
     done = f"{keys.as_guard()}{f', on the branch {branch}' if branch else ''}"
     if for_id:
         changes = here(
@@ -74,7 +74,9 @@ def add(
         report(call(EDIT, changes), as_json, lambda memory: say(f"memd will now {done} ({memory.id})."))
     else:
         fields = {"scope": scope, "shared": not private, "source": "user", "kind": "constraint", "branch": branch}
-        written = call(WRITE, here(WriteParams, text=reason or _rule_for(keys), guard=keys, **fields))
+        # A reason such as "Open a pull request instead." says nothing to an agent that reads it alone.
+        title = shorten(_rule_for(keys).removesuffix("."), limits.ITEM_CHARS) if reason else None
+        written = call(WRITE, here(WriteParams, text=reason or _rule_for(keys), title=title, guard=keys, **fields))
         report(written, as_json, lambda saved: say(f"memd will now {done} ({saved.id})."))
     return None if as_json else show_preview(preview)
 
@@ -134,4 +136,4 @@ def _show_tried(tried: api.Tried) -> None:
     if not tried.decision:
         return say("It would pass.", "green")
     say(f"{'It would be stopped' if tried.decision.action == 'deny' else 'You would be asked'}: {tried.rule}", "red")
-    return say(f"It matches {tried.pattern} ({tried.decision.id}).")
+    return say(f"It matches {tried.pattern} ({tried.decision.id}).") if tried.decision.id else None

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from memd.api.fields import GuardKeys, MemoryKeys, MemoryView
+from memd.api.fields import MemoryKeys, MemoryView
 from memd.api.memories import EDIT, GET, WRITE, EditParams, GetParams, WriteParams
 from memd.cli import options
 from memd.cli.connection import call, here
 from memd.cli.editor import edited
-from memd.cli.guard_paths import portable
+from memd.cli.guard_keys import note_unknown_programs, typed
 from memd.cli.output import report, say
 from memd.cli.views import command_for, show_written
 from memd.core.errors import InvalidError, NoProjectError
@@ -44,7 +44,7 @@ def remember(
     as_json: options.AsJson = False,
 ) -> None:
     """Save a rule or a fact. It goes into this project's repository, unless you say otherwise."""
-    keys = GuardKeys(action="ask" if ask else "deny", commands=guard or [], paths=[*map(portable, guard_path or [])])
+    keys = typed(guard or [], guard_path or [], ask=ask)
     params = here(
         WriteParams,
         guard=keys if guard or guard_path or ask else None,
@@ -74,6 +74,7 @@ def remember(
     report(written, as_json, show_written)
     if params.guard and not as_json:
         say(f"memd will now {keys.as_guard()}.")
+        note_unknown_programs(keys)
 
 
 @app.command()

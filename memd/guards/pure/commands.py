@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from memd.core.spaces import plain_spaces
 from memd.text.shell import runs_in
 
 _GIT_VALUE_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
@@ -96,6 +97,8 @@ def _as_typed(word: str) -> str:
 
 
 def pattern_of(text: str) -> Command:
+    # Within quotes, an odd space may be part of a file's name.
+    text = text if "'" in text or '"' in text else plain_spaces(text).strip() or text
     return command_of(runs_in(text)[0].layers[0], is_pattern=True)
 
 
