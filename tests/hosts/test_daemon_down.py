@@ -2,7 +2,8 @@ import signal
 
 import pytest
 
-from tests.harness import eventually
+from tests.harness import MEMD, eventually
+from tests.hosts.codex import Codex
 from tests.hosts.model import Memd, Say, Shell
 from tests.hosts.story import REASON, REQUEST, RULE
 
@@ -47,3 +48,8 @@ def test_a_conversation_outlives_the_daemon(host, daemon, repo):
 
         daemon.start()
         assert REASON in host.resume(REQUEST).first.text
+
+
+def test_a_command_inside_a_sandbox_says_what_stops_it(set_up, repo):
+    turn = set_up(Codex).run("List the memories.", repo, Shell(f"{MEMD} list"))
+    assert "A sandbox keeps this command from memd's socket" in turn.last.tool_results[-1]
