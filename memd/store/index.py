@@ -24,7 +24,7 @@ from memd.text.stems import STEMMER_PACKAGE
 from memd.text.triggers import trigger_keys
 
 # Raise it with any change to the schema, the tokenizer, the file parser or the masking.
-INDEX_VERSION = 12
+INDEX_VERSION = 13
 _STEMMER_VERSION = metadata.version(STEMMER_PACKAGE)
 
 _IS_PRIVATE = f"(substr(file, 1, {len(PRIVATE)}) = '{PRIVATE}')"

@@ -14,7 +14,8 @@ _PLACEHOLDER = deferred_pattern(
     | .*(?: \[redacted: | \*{3} | x{4} | \.{3} | … | • ).*
     | (?-i: [A-Z][A-Z0-9]*+(?:_[A-Z][A-Z0-9]*+)++ )
     | [a-z_]++(?:\.[a-z_]++)++!?
-    | [a-z_ -]*?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)s?
+    | [a-z_ -]*?(?:pass(?:word|wd|phrase)?|pwd?|secret|token)s?
+    | (?:[a-z_ -]*?[_ -])?(?:api|app|access|auth|secret|private|public|master|ssh|my)?keys? | (?-i:[a-z]\w*?Keys?)
     | (?-i: (?:[a-z]++_)*+(?:password|token|key)[12] | [a-z]++(?:Password|Token|Key)[12] )
     | x++ | redacted | changeme
     """,

@@ -30,6 +30,7 @@ def rules(text):
         ("##禁止\n-手动修改生成的代码\n-提交密钥", ["禁止: 手动修改生成的代码", "禁止: 提交密钥"]),
         ("## 发布\n1、打标签\n2、推送", ["发布:\n\n1、打标签\n2、推送"]),
         (f"• {RULE}\n• {OTHER}", [RULE, OTHER]),
+        (f"－ {RULE}\n－{OTHER}", [RULE, OTHER]),
         (f"This file provides guidance to agents.\n\n<!-- draft -->\n\n{RULE}", [RULE]),
         (f"This file provides guidance to agents. {RULE}", [f"This file provides guidance to agents. {RULE}"]),
     ],

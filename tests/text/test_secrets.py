@@ -36,6 +36,7 @@ IN_CONTEXT = [
     ("url-password", "postgres://app:{}@db:5432/app", "p@ss"),
     ("url-password", "redis://:{}@cache", "swordfish"),
     ("url-password", "redis://app:{}@cache", "Monkey1"),
+    ("url-password", "redis://app:{}@cache", "hockey"),
     ("password", "DB_PASSWORD={}", "Password1"),
     ("password", "mysql -u root -p{} db", "mypass2"),
     ("password", "mysql -u root -p{} app", "hunter2"),

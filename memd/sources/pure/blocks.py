@@ -31,7 +31,7 @@ _ELEMENT_LINES = 200
 _MOST_LINES = 50_000
 
 # List markers and headings as people type them, which CommonMark reads as prose.
-_TYPED_BULLET = re.compile(r"^([ \t]*+)(?:[•·●▪◦][^\S\n]*+|-(?=[\u4e00-\u9fff]))", re.MULTILINE)
+_TYPED_BULLET = re.compile(r"^([ \t]*+)(?:[•·●▪◦－＊][^\S\n]*+|-(?=[\u4e00-\u9fff]))", re.MULTILINE)
 _TYPED_NUMBER = re.compile(r"^([ \t]*+)（?(\d{1,3})(?:[、．）]|\.(?=[\u4e00-\u9fff]))[^\S\n]*+", re.MULTILINE)
 _TYPED_HEADING = re.compile(r"^(#{2,6}+(?=\w)|#(?=[\u4e00-\u9fff]))", re.MULTILINE)
 _CONFLICT = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
