@@ -1,10 +1,10 @@
 """A memory as the store holds it."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from memd.core.digests import hex_digest
 from memd.core.memory import Memory
 
 ReviewAction = Literal["save", "forget", "share", "resolve", "merge", "guard", "lift"]
@@ -57,7 +57,7 @@ class Pending:
         if not self.other and self.action not in ("share", "guard", "lift"):
             return self.memory.id
         pair = "\n".join(sorted((self.memory.id, self.other)))
-        return f"{self.action}-{hashlib.blake2b(pair.encode(), digest_size=4).hexdigest()}"
+        return f"{self.action}-{hex_digest(pair, 4)}"
 
 
 @dataclass(frozen=True, slots=True)

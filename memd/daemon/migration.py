@@ -9,7 +9,7 @@ from contextlib import closing
 
 from memd.core.home import Home
 from memd.core.protocols import Clock
-from memd.store.database import files_of
+from memd.store.database import remove_database
 from memd.store.files import remove_leftovers, storage_errors, sync_folder, temporary_beside, write_atomically
 from memd.store.state import FILE, State
 from memd.store.version import FORMAT_FILE, STATE_FORMAT, check_format
@@ -34,8 +34,7 @@ def migrate(home: Home, clock: Clock) -> None:
                 if unreadable := [*reader.unreadable, *home.state.rglob("*.damaged")]:
                     why = "Some files of memd's state could not be read at the upgrade, so what they held is missing."
                     state.copies.set_aside(unreadable, why)
-            for file in files_of(home.state / FILE):
-                file.unlink(missing_ok=True)
+            remove_database(home.state / FILE)
         sync_folder(home.state)
         write_atomically(home.state / FORMAT_FILE, b"%d\n" % STATE_FORMAT, private=True)
     if check_format(home.state, STATE_FORMAT):

@@ -35,7 +35,7 @@ def why(store: Store, params: ById) -> History:
 
 
 def journal(store: Store, params: JournalParams) -> JournalPage:
-    with store.roots.borrow(store.roots.locations(params.cwd, params.scope)[0], wait=0) as root:
+    with store.roots.borrow(store.roots.nearest(params.cwd, params.scope), wait=0) as root:
         page = root.journal.after(params.after, params.limit)
     return JournalPage(events=[JournalEvent(**asdict(event)) for event in page.values()], next=max(page, default=None))
 

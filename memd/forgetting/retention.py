@@ -9,7 +9,7 @@ from memd.metrics import tasks
 from memd.resume.pure import record
 from memd.store import counters
 from memd.store.captures import Captures
-from memd.store.database import files_of
+from memd.store.database import remove_database
 from memd.store.files import remove_leftovers
 from memd.store.handovers import Handovers
 from memd.store.journal import expire_events
@@ -54,8 +54,7 @@ def _tidy_if_missing(store: Store, project: Registration, now: datetime) -> None
         store.roots.registry.update(project.id, missing_since=missing_since)
     if not missing_since:
         return
-    for file in files_of(store.home.index / f"{project.id}.sqlite"):
-        file.unlink(missing_ok=True)
+    remove_database(store.home.index / f"{project.id}.sqlite")
     # Private memories are the user's files, and a repository that turns up again must find them.
     if now - missing_since > _MISSING_PROJECT_KEPT and not (store.home.projects / project.id).exists():
         shutil.rmtree(store.home.state / "roots" / project.id, ignore_errors=True)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +18,7 @@ from memd.hosts.lines import tail
 from memd.hosts.pure.hook_json import EXIT_CODE, TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import TEXT_CHARS, Clip, TurnDraft, TurnReader
-from memd.hosts.pure.values import UUID, blocks_of, moment, text_at, words_of
+from memd.hosts.pure.values import MALFORMED, UUID, blocks_of, moment, text_at, words_of
 from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.allowed_tools import AllowedTools
 from memd.hosts.setup.hooks import EVENTS, Hooks
@@ -28,7 +28,6 @@ from memd.hosts.setup.parts import Entries
 
 _INTERRUPTED = "[Request interrupted"
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification", _INTERRUPTED)
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 _CONTEXT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 # How long a fork's hook may take to arrive, and how many transcripts are read for it.
 _FORK_SECONDS = 10
@@ -50,7 +49,7 @@ class _Hooks(JsonHooks):
         """Only the transcript marks a scheduled prompt, and it is written after the hook has run."""
         for line in tail(transcript):
             if turn_id.encode() in line:
-                with suppress(*_MALFORMED):
+                with suppress(*MALFORMED):
                     record = json.loads(line)
                     if record["type"] == "user" and record["promptId"] == turn_id:
                         # The host's later additions to a person's turn bear the same id, so the words must agree too.
@@ -61,7 +60,7 @@ class _Hooks(JsonHooks):
         ended = set()
         for line in tail(transcript):
             if b"tool_result" in line and any(call_id.encode() in line for call_id in call_ids):
-                with suppress(*_MALFORMED):
+                with suppress(*MALFORMED):
                     results = blocks_of(json.loads(line)["message"]["content"], "tool_result")
                     ended |= {result["tool_use_id"] for result in results}
         return call_ids & ended
@@ -69,7 +68,7 @@ class _Hooks(JsonHooks):
     def parent(self, payload: Payload) -> str | None:
         """The fork has no transcript yet. The payload gives the age and the size of its parent's last response."""
         matches = []
-        with suppress(OSError, *_MALFORMED):
+        with suppress(OSError, *MALFORMED):
             own = Path(payload["transcript_path"])
             answered = time.time() - payload["seconds_since_last_response"]
             changed = sorted((file.stat().st_mtime, file) for file in own.parent.glob("*.jsonl") if file != own)
@@ -83,7 +82,7 @@ class _Hooks(JsonHooks):
 def _last_response(transcript: Path) -> tuple[float, int | None]:
     """When it came, and the tokens of its context."""
     for line in reversed(tail(str(transcript))):
-        with suppress(*_MALFORMED):
+        with suppress(*MALFORMED):
             record = json.loads(line)
             if record["type"] == "assistant" and not record.get("isSidechain") and not record.get("isApiErrorMessage"):
                 usage = record["message"]["usage"]
@@ -191,14 +190,10 @@ def _settings(installation: Installation) -> list[Entries]:
     ]
 
 
-def _hooks_off_in(top: Path) -> Iterator[tuple[Path, str]]:
-    """The local file has the last word."""
-    from memd.hosts.loading.files import settings
+def _hooks_off_in(top: Path) -> list[tuple[Path, str]]:
+    from memd.hosts.loading.files import disabling_hooks
 
-    for name in ("settings.local.json", "settings.json"):
-        if (is_off := (settings(top / ".claude", name, json.loads) or {}).get("disableAllHooks")) is not None:
-            yield from [(top / ".claude" / name, "disableAllHooks")] if is_off is True else []
-            return
+    return disabling_hooks(top / ".claude")
 
 
 def _skill_text(text: str) -> str:

@@ -15,7 +15,7 @@ from memd.hosts.lines import lines_of, tail
 from memd.hosts.pure.hook_json import TOOLS, JsonHooks
 from memd.hosts.pure.hooks import Event, Payload
 from memd.hosts.pure.transcripts import STEP_CHARS, Clip, TurnDraft, TurnReader
-from memd.hosts.pure.values import moment, text_at, words_of
+from memd.hosts.pure.values import MALFORMED, moment, text_at, words_of
 from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.hooks import EVENTS, Hooks, own_hooks
 from memd.hosts.setup.installation import Installation
@@ -42,7 +42,7 @@ class _Hooks(JsonHooks):
         return [call | {"path": path, "id": call["id"] and f"{call['id']}:{n}"} for n, path in enumerate(paths)]
 
     def parent(self, payload: Payload) -> str | None:
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        with suppress(OSError, *MALFORMED):
             if (transcript := Path(text_at(payload, "transcript_path"))).is_file():
                 with closing(lines_of(transcript)) as lines:
                     return text_at(json.loads(next(lines, b""))["payload"], "forked_from_id")
@@ -53,7 +53,7 @@ class _Hooks(JsonHooks):
         outcome, call_id = {"output": text_at(payload, "tool_response")}, text_at(payload, "tool_use_id")
         for line in reversed(tail(text_at(payload, "transcript_path")) if call_id else []):
             if b"CommandExecution" in line and call_id.encode() in line:
-                with suppress(ValueError, KeyError, TypeError):
+                with suppress(*MALFORMED):
                     item = json.loads(line)["payload"]["item"]
                     if item["id"] == call_id:
                         return outcome | {"exit_code": int(item["exit_code"])}
@@ -120,7 +120,8 @@ def _hooks_off_in(top: Path) -> Iterator[tuple[Path, str]]:
     for folder in (top / ".codex", HOST.home()):
         features = (settings(folder, "config.toml", tomllib.loads) or {}).get("features")
         if isinstance(features, dict) and "hooks" in features:
-            yield from [(folder / "config.toml", "features.hooks")] if features["hooks"] is False else []
+            if features["hooks"] is False:
+                yield folder / "config.toml", "features.hooks"
             return
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -19,7 +19,7 @@ from memd.hosts.lines import tail
 from memd.hosts.pure.hook_json import JsonHooks
 from memd.hosts.pure.hooks import Event, HookInput, Outline, Payload, Reply
 from memd.hosts.pure.transcripts import STEP_CHARS, Clip, TurnDraft, TurnReader
-from memd.hosts.pure.values import UUID, moment, text_at
+from memd.hosts.pure.values import MALFORMED, UUID, moment, text_at
 from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.hooks import Hooks
 from memd.hosts.setup.installation import Installation
@@ -39,7 +39,6 @@ _STATUS = re.compile(r"\n?<(?:shellId: [^<>\n]{1,200} completed|exited) with exi
 # It writes the transcript in batches, about ten times a second.
 _FLUSH_SECONDS = 0.6
 _POLL_SECONDS = 0.02
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 class _Hooks(JsonHooks):
@@ -99,7 +98,7 @@ def _is_own_mcp_call(payload: Payload) -> bool:
 
 def _hook_time(payload: Payload) -> str | None:
     """As the transcript records it. Payloads have no ids, so that of a prompt's hook serves for its turn."""
-    with suppress(*_MALFORMED):
+    with suppress(*MALFORMED):
         return str(round(moment(payload["timestamp"]).timestamp() * 1000))
     return None
 
@@ -136,7 +135,7 @@ def _answer(payload: Payload) -> str:
             return ""
         time.sleep(_POLL_SECONDS)
     for line in before:
-        with suppress(*_MALFORMED):
+        with suppress(*MALFORMED):
             if not _is_subagents(record := json.loads(line)) and (_said(record) or record["type"] == "user.message"):
                 return _said(record)
     return ""
@@ -219,14 +218,10 @@ def _settings(installation: Installation) -> list[Entries]:
     ]
 
 
-def _hooks_off_in(top: Path) -> Iterator[tuple[Path, str]]:
-    from memd.hosts.loading.files import settings
+def _hooks_off_in(top: Path) -> list[tuple[Path, str]]:
+    from memd.hosts.loading.files import disabling_hooks
 
-    folders, names = (top / ".github" / "copilot", top / ".claude"), ("settings.local.json", "settings.json")
-    for file in (folder / name for name in names for folder in folders):
-        if (is_off := (settings(file.parent, file.name, json.loads) or {}).get("disableAllHooks")) is not None:
-            yield from [(file, "disableAllHooks")] if is_off is True else []
-            return
+    return disabling_hooks(top / ".github" / "copilot", top / ".claude")
 
 
 def _rule_loading() -> RuleLoading:

@@ -1,21 +1,22 @@
 """Capture: each finished top-level turn goes, redacted and once, into its conversation's file."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
 from memd.api.events import EventParams
 from memd.core import limits
+from memd.core.digests import hex_digest
 from memd.core.errors import StorageError
 from memd.core.learning import Decisions, Stage, TurnStart
 from memd.core.turns import HostTurn, Step, Turn
 from memd.learning.pure.incidents import incidents
 from memd.learning.pure.model_prompts import is_own_request
-from memd.learning.pure.statements import asks_to_remember, is_correction, statements
+from memd.learning.pure.requests import asks_to_remember
+from memd.learning.pure.statements import is_correction, statements
 from memd.memories.pure.appraisal import names_this_branch
 from memd.store.capture_switch import capturing_root, is_captured
-from memd.store.captures import Captures, capture_name, conversations_at
+from memd.store.captures import Captures, capture_name, unfinished_conversations
 from memd.store.conversations import OpenConversation
 from memd.store.records import Document
 from memd.store.root import RootLocation
@@ -76,12 +77,12 @@ def observe(store: Store, live: OpenConversation, params: EventParams) -> None:
 
 def digest(key: str) -> str:
     """An id is made of a memory's words, which a purge must leave nowhere."""
-    return hashlib.blake2b(key.encode(), digest_size=4).hexdigest()
+    return hex_digest(key, 4)
 
 
 def make_due(store: Store, *, root_id: str = "", name: str = "") -> None:
     """Send this conversation's turns, or those of the whole root, without waiting for more."""
-    for each in (*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")):
+    for each in unfinished_conversations(store.state):
         if each.name == name or each.root_id == root_id:
             with Captures(store.state, each.root_id).progress(each.name).changing(durable=False) as progress:
                 progress.is_due = True
@@ -177,4 +178,4 @@ def _turn_id(event_id: str | None) -> str:
 
 
 def _key(*parts: str) -> str:
-    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=6).hexdigest()
+    return hex_digest("\0".join(parts), 6)

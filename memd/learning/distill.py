@@ -13,7 +13,7 @@ from memd.learning.capture import make_due
 from memd.learning.model_rules import rules_job
 from memd.memories import manage, neighbours
 from memd.models.queue import ModelQueue
-from memd.store.captures import Captures, capture_name, conversations_at
+from memd.store.captures import Captures, capture_name, unfinished_conversations
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
 from memd.store.views import view
@@ -40,8 +40,8 @@ def distill(store: Store, models: ModelQueue, params: DistillParams) -> Distille
 
 def _conversations(store: Store, params: DistillParams) -> Iterator[tuple[RootLocation, list[str]]]:
     """The one that is named, or all that have something new."""
-    unfinished = [*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")]
-    for root_id in [store.roots.locations(params.cwd, None)[0].id] if params.cwd else store.roots.ids():
+    unfinished = unfinished_conversations(store.state)
+    for root_id in [store.roots.nearest(params.cwd).id] if params.cwd else store.roots.ids():
         names = list(dict.fromkeys(each.name for each in unfinished if each.root_id == root_id))
         if params.session:
             name = capture_name(mask(params.session))

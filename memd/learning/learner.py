@@ -22,7 +22,7 @@ from memd.memories import admission, neighbours
 from memd.memories.pure import appraisal
 from memd.models.queue import ENDPOINT, providers
 from memd.recall.turns import search_turns
-from memd.store.captures import Captures, conversations_at
+from memd.store.captures import Captures, unfinished_conversations
 from memd.store.counters import count_drop
 from memd.store.root import Root
 from memd.store.store import Store
@@ -55,7 +55,7 @@ class Proposal:
 
 def learn_backlog(store: Store) -> None:
     """The turns of a project that is out of reach wait for it."""
-    for each in (*conversations_at(store.state, "rules"), *conversations_at(store.state, "model")):
+    for each in unfinished_conversations(store.state):
         captures = Captures(store.state, each.root_id)
         has_work = captures.keys_at(each.name, "rules") or not provider_for(
             store, captures.progress(each.name).value.host

@@ -13,6 +13,7 @@ from memd.core.errors import InvalidError, NotFoundError, RefusedError
 from memd.core.guard import Guard
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
+from memd.core.spaces import with_lf
 from memd.core.stored import Pending, Stored
 from memd.core.usage import UsageEvent
 from memd.guards import consent
@@ -101,7 +102,7 @@ def screened(store: Store, values: Mapping[str, Any]) -> tuple[dict[str, Any], l
     clean = {name: memory_text.masked_value(value) for name, value in public.items()}
     kinds += ["private"] if public != values else []
     if "text" in clean:
-        clean["text"] = (clean["text"] or "").replace("\r\n", "\n").replace("\r", "\n").strip()
+        clean["text"] = with_lf(clean["text"] or "").strip()
         if "\0" in clean["text"]:
             raise InvalidError("The text holds a NUL character, so it is binary or UTF-16.", "Give plain UTF-8 text.")
         if not memory_text.has_content(clean["text"]):

@@ -60,7 +60,7 @@ def test(store: Store, params: api.TryParams) -> api.Tried:
 
 
 def preview(store: Store, params: api.PreviewParams) -> api.Preview:
-    return History(store, store.roots.locations(params.cwd, params.scope)[0]).preview(checked(params.guard.as_guard()))
+    return History(store, store.roots.nearest(params.cwd, params.scope)).preview(checked(params.guard.as_guard()))
 
 
 def accept(store: Store, params: Change) -> MemoryView:

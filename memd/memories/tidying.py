@@ -1,12 +1,12 @@
 """Tidying that a person asks for: forgetting in bulk, and finding duplicates and contradictions."""
 
-import hashlib
 from collections.abc import Iterator
 from datetime import timedelta
 
 from memd.api.fields import Scoped
 from memd.api.upkeep import Consolidated, ForgetManyParams, Selected
 from memd.core import limits
+from memd.core.digests import hex_digest
 from memd.core.errors import ConflictError, InvalidError
 from memd.core.stored import Stored
 from memd.core.usage import UsageEvent
@@ -36,7 +36,7 @@ def forget_many(store: Store, params: ForgetManyParams) -> Selected:
             if len(chosen) == limits.RESULTS:
                 break
         listed = "\n".join([root.location.id, *sorted(f"{stored.file} {stored.revision}" for stored in chosen)])
-        token = hashlib.blake2b(listed.encode(), digest_size=6).hexdigest()
+        token = hex_digest(listed, 6)
         if params.confirm not in (None, token):
             raise ConflictError("The selection has changed since the dry run.", "Look at it again.")
         memories = [view(root, stored, "summary") for stored in chosen]

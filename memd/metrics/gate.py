@@ -20,7 +20,7 @@ from memd.core.tasks import Baseline, Figures, Task
 from memd.metrics.pure.baseline_file import BASELINE_FILE, manual_tasks
 from memd.metrics.pure.regression import after_baseline, compare, figures_of, flags_of, verdict_of
 from memd.metrics.tasks import add_baseline, latest_baseline, tasks_since
-from memd.store.root import Root, RootLocation
+from memd.store.root import Root
 from memd.store.store import Store
 from memd.text.secrets import mask
 
@@ -43,7 +43,7 @@ def gate_of(store: Store, root: Root) -> Gate:
 
 
 def freeze(store: Store, params: FreezeParams) -> Gate:
-    with store.roots.borrow(_location(store, params), wait=0) as root:
+    with store.roots.borrow(store.roots.nearest(params.cwd, params.scope), wait=0) as root:
         if not (tasks := _recent(store, root)):
             raise RefusedError(
                 f"No task was recorded here in the last {store.settings().gate.window_days} days.",
@@ -54,7 +54,7 @@ def freeze(store: Store, params: FreezeParams) -> Gate:
 
 
 def baseline_tasks(store: Store, params: OneRoot) -> ManualTasks:
-    with store.roots.borrow(_location(store, params), wait=0) as root:
+    with store.roots.borrow(store.roots.nearest(params.cwd, params.scope), wait=0) as root:
         root.parts.check()
         path = str(root.parts.path(file := baseline_file(root)))
         try:
@@ -76,13 +76,9 @@ def baseline_file(root: Root) -> str:
 
 
 def list_tasks(store: Store, params: TasksParams) -> Tasks:
-    with store.roots.borrow(_location(store, params), wait=0) as root:
+    with store.roots.borrow(store.roots.nearest(params.cwd, params.scope), wait=0) as root:
         tasks = _recent(store, root, params.days)
     return Tasks(tasks=[TaskView(**asdict(task)) for task in tasks[-params.limit :]], total=len(tasks))
-
-
-def _location(store: Store, params: OneRoot) -> RootLocation:
-    return store.roots.locations(params.cwd, params.scope)[0]
 
 
 def _recent(store: Store, root: Root, days: int | None = None) -> list[Task]:

@@ -42,7 +42,7 @@ def _record(
     """A full disk is a fault, and no reason to fail the host's event."""
     task_id = digest(session)
     try:
-        root_id = live.task_root or store.roots.locations(cwd, None)[0].id
+        root_id = live.task_root or store.roots.nearest(cwd).id
         before = live.metrics or tasks_of(store.state, root_id).get(task_id) or TaskMetrics(Task(task_id, at, at))
         after = change(before)
         if not after.turn and not after.task.turns:

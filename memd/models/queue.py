@@ -1,6 +1,5 @@
 """Hands jobs to models, one at a time for each provider: the endpoint, or a host whose own model may be asked."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from memd.api import learning as api
+from memd.core.digests import hex_digest
 from memd.core.errors import ModelError
 from memd.core.learning import ModelHealth
 from memd.core.locks import expect_no_lock
@@ -278,4 +278,4 @@ def _failures(store: Store, provider: str) -> int:
 
 def _digest(store: Store) -> str:
     given = store.settings().model.model_dump_json() + read_record(store.home).model_dump_json(include={"programs"})
-    return hashlib.blake2b(given.encode(), digest_size=8).hexdigest()
+    return hex_digest(given, 8)

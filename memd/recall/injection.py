@@ -1,6 +1,5 @@
 """From ranked memories to the text that is injected."""
 
-import hashlib
 import math
 import os
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from memd.core.conversation import Conversation
+from memd.core.digests import hex_digest
 from memd.core.links import LinkedRule
 from memd.core.memory import Detail, Memory
 from memd.core.usage import UsageEvent
@@ -19,6 +19,7 @@ from memd.hosts.rule_loading import Loaded, Start
 from memd.hosts.table import find_host
 from memd.recall.pure.packing import Pack, pack, reserved_first
 from memd.recall.retrieval import Hit, Query, ranked
+from memd.store.foreign_files import resolved
 from memd.store.projects import checkout_of
 from memd.store.root import Root
 from memd.store.store import Store
@@ -77,7 +78,7 @@ class RecallContext:
         if not (self.host and self.conversation and self.conversation.began):
             return None
         folder, home = self.conversation.began[1], self.conversation.host_home or self.host.home()
-        return Start(Path(os.path.realpath(folder)), checkout_of(folder), Path(home), self.conversation.agent_type)
+        return Start(resolved(folder), checkout_of(folder), Path(home), self.conversation.agent_type)
 
     @cached_property
     def host_files(self) -> Loaded:
@@ -141,7 +142,7 @@ def key_of(hit: Hit) -> str:
 
 def digest_of(hit: Hit) -> str:
     """Changes with what the agent would read, and with nothing else in the file."""
-    return hashlib.blake2b(frames.wording(hit.stored.memory, "full").encode(), digest_size=6).hexdigest()
+    return hex_digest(frames.wording(hit.stored.memory, "full"), 6)
 
 
 def digests(hits: Sequence[Hit]) -> dict[str, str]:

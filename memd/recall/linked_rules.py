@@ -1,6 +1,5 @@
 """The rules of linked files in a conversation: those that the host has, and those of a folder that it lacks."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from memd.recall.injection import RecallContext, digest_of, digests, key_of, not
 from memd.recall.pure.folder_text import FileRules, folder_frame
 from memd.recall.retrieval import Hit
 from memd.sources.following import files_in, notice_folders
+from memd.store.foreign_files import resolved
 from memd.store.root import Root
 from memd.text.triggers import in_scope
 
@@ -82,9 +82,8 @@ def _written_here(context: RecallContext, root: Root) -> Iterator[tuple[Hit, Pla
 def _loaded_on_touch(context: RecallContext, params: EventParams) -> dict[Path, int]:
     if not (context.host and context.start and params.path and params.tool) or params.exit_code:
         return {}
-    return context.host.rule_loading.on_touch(
-        context.start, params.tool, Path(os.path.realpath(Path(context.cwd or "/", params.path)))
-    )
+    touched = resolved(Path(context.cwd or "/", params.path))
+    return context.host.rule_loading.on_touch(context.start, params.tool, touched)
 
 
 def _is_older(file: Path, conversation: Conversation) -> bool:

@@ -43,7 +43,7 @@ def log_event(
     else:
         return
     with suppress(GitError, StorageError):
-        location = store.roots.locations(params.cwd, None)[0]
+        location = store.roots.nearest(params.cwd)
         is_kept = not is_private and store.settings().capture.enabled and is_captured(store, location, params.cwd)
         is_kept &= kind != "prompt" or store.settings().capture.text
         text = keepable(text, _TEXT_CHARS.get(kind, _PATH_CHARS)) if text and is_kept else ""

@@ -282,6 +282,6 @@ def auto_recall(store: Store, params: AutoRecallParams) -> AutoRecall:
         if not params.cwd:
             raise InvalidError("Name a `session` or a `cwd`.", "For everywhere, use the setting `recall.auto`.")
         registry.update(store.roots.locate(params.cwd, "project").id, auto_recall=params.enabled)
-    location = store.roots.locations(params.cwd, None)[0]
+    location = store.roots.nearest(params.cwd)
     project = registry.get(location.id).auto_recall if location.scope == "project" else None
     return AutoRecall(everywhere=store.settings().recall.auto, project=project, conversation=conversation)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from memd.core.errors import FormatError
+from memd.core.spaces import escaped
 from memd.core.stored import Fault
 from memd.models import queue
 from memd.store.root import Root
@@ -29,12 +30,12 @@ def _of_root(root: Root, now: datetime) -> Iterator[Fault]:
         yield Fault("root", error.message, error.cure, since("format"), str(root.folder.path))
     problems = list(root.index.problems(_FILES_NAMED + 1).items())
     for file, problem in problems[:_FILES_NAMED]:
-        path = str(root.parts.path(file)).encode(errors="backslashreplace").decode()
+        path = escaped(str(root.parts.path(file)))
         yield Fault("unreadable", f"{path} cannot be read. {problem.message}", problem.cure, problem.since, path)
     for _, problem in problems[_FILES_NAMED:]:
         yield Fault("unreadable", "More files cannot be read.", "Mend the others to see them.", problem.since)
     for each in [each for each in root.link_problems if each.is_fault][:_FILES_NAMED]:
-        path = str(each.path).encode(errors="backslashreplace").decode()
+        path = escaped(str(each.path))
         yield Fault(
             "unreadable", f"{path} cannot be read. {each.message}", "Mend it, or run `memd unlink` on it.", now, path
         )

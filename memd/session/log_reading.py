@@ -63,7 +63,7 @@ def mend(store: Store, params: api.MendParams) -> api.Mended:
 
 
 def _log(store: Store, cwd: str | None) -> Log:
-    return Log(store.state, store.roots.locations(cwd, None)[0].id)
+    return Log(store.state, store.roots.nearest(cwd).id)
 
 
 def _chosen(log: Log, start: str | None) -> LoggedSession | None:

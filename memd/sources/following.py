@@ -1,6 +1,5 @@
 """Keeping a root's linked rules equal to their files. Each request looks, so none is answered from an older text."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import get_args
 
+from memd.core.digests import hex_digest
 from memd.core.errors import GitError, StorageError
 from memd.core.links import Applies, LinkedRule, Links, Place
 from memd.core.stored import LINKED, Stored
@@ -97,12 +97,12 @@ def linked_rules(readings: Iterable[Reading]) -> dict[str, LinkedRule]:
         file, rule, place = found[0]
         # Made of its own words alone, so that what is personal about it outlasts a new heading or line number.
         words = " ".join(mask(rule.words).split())
-        if (name := readable_id(words, _digest(words))) in rules:
-            name = readable_id(words, _digest(key))
+        if (name := readable_id(words, hex_digest(words, 3))) in rules:
+            name = readable_id(words, hex_digest(key, 3))
         memory = replace(rule.memory, id=name, origin=f"rules {file.name}")
         # Lists show the newest first, and so a file's rules in its order.
         changed = datetime.fromtimestamp(file.content.modified - rule.line / 100_000, UTC)
-        stored = Stored(memory, LINKED + name, _digest(f"{memory} {changed}", 8), False, changed)
+        stored = Stored(memory, LINKED + name, hex_digest(f"{memory} {changed}", 8), False, changed)
         applies = min((file.scope.applies for file, _, _ in found), key=_WIDEST_FIRST.index)
         alone = words if applies == "always" and stands_alone(rule) else ""
         heading = memory.text.removesuffix(rule.words) if memory.text.endswith(rule.words) else ""
@@ -117,7 +117,3 @@ def _tracked(reading: Reading) -> set[Path]:
             names = [file.name for file in reading.files if file.path.is_relative_to(top)]
             return {top / name for name in git.tracked_among(top, names)}
     return set()
-
-
-def _digest(text: str, size: int = 3) -> str:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).hexdigest()

@@ -9,6 +9,7 @@ from pathlib import Path
 from memd.core import limits
 from memd.hosts import moved_homes
 from memd.hosts.table import HOSTS
+from memd.store.foreign_files import names_in
 
 # Those of the tools that are no hosts.
 _OTHER_GLOBS = (
@@ -31,13 +32,6 @@ _GLOBS = [*dict.fromkeys((*(glob for host in HOSTS for glob in host.rule_files),
 _IN_PROJECTS = [glob.lower().split("/") for glob in _GLOBS if not glob.startswith("~/")]
 
 Listing = Callable[[Path], Sequence[str]]
-
-
-def names_in(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each name is slow in a large folder)
-    except OSError:
-        return []
 
 
 def is_opt_in(file: Path) -> bool:

@@ -13,8 +13,8 @@ from memd.core.links import FileProblem, Links
 from memd.sources import formats
 from memd.sources.pure.rule_file import RuleText, Scope, parse
 from memd.store import git
-from memd.store.folder import signature
-from memd.store.foreign_files import decoded, read_bytes
+from memd.store.folder import signature_of
+from memd.store.foreign_files import decoded, names_in, read_bytes, resolved
 
 # An include of anything else, such as package.json, shows the agent data and not rules.
 _PROSE = (".md", ".markdown", ".mdc", ".txt")
@@ -57,7 +57,7 @@ class Reading:
         self._earlier = {}
 
     def is_current(self) -> bool:
-        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
+        return all(signature_of(path) == stamp for path, stamp in self._stamps.items())
 
     def name_of(self, path: Path) -> str:
         return name_of(path, self.top)
@@ -66,7 +66,7 @@ class Reading:
         """Each with the folder from which its scope is counted, and which it may not leave."""
         for name in self.links.paths:
             path = (self.top or Path("/")) / name
-            self._stamps[path] = _stamp(path)
+            self._stamps[path] = signature_of(path)
             is_folder, owner = os.path.isdir(path), formats.owner_of(path)  # noqa: PTH112
             base = (
                 self.top if self.top and not Path(name).is_absolute() else owner or (path if is_folder else path.parent)
@@ -83,12 +83,12 @@ class Reading:
 
     def _list(self, folder: Path) -> list[str]:
         if folder not in self._listed:
-            self._stamps[folder] = _stamp(folder)
-            self._listed[folder] = formats.names_in(folder)
+            self._stamps[folder] = signature_of(folder)
+            self._listed[folder] = names_in(folder)
         return self._listed[folder]
 
     def _take(self, path: Path, base: Path, inherited: Scope | None, chain: tuple[Path, ...]) -> None:
-        real = _real(path)
+        real = resolved(path)
         if refusal := self._refusal(path, base):
             return self._report(
                 FileProblem(path, f"It is a link that {refusal}", missing=real if refusal == _MISSING else None)
@@ -114,7 +114,7 @@ class Reading:
         return None
 
     def _content(self, path: Path, real: Path) -> _Content:
-        stamp = self._stamps[path] = _stamp(path)
+        stamp = self._stamps[path] = signature_of(path)
         if not str(path).isprintable():
             raise FormatError("Its name is not UTF-8, or holds a control character.", "Rename it.")
         if len(self.files) >= limits.RULE_FILES:
@@ -135,18 +135,18 @@ class Reading:
             return None
         name = os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
         near, from_top = (Path(os.path.normpath(folder / name)) for folder in (including.parent, base))
-        self._stamps |= {near: _stamp(near), from_top: _stamp(from_top)}
+        self._stamps |= {near: signature_of(near), from_top: signature_of(from_top)}
         return from_top if self._stamps[from_top] and not self._stamps[near] else near
 
     def _refusal(self, path: Path, base: Path) -> str | None:
-        real = _real(path)
-        if self.top and (not real.is_relative_to(_real(base)) or ".git" in real.relative_to(_real(base)).parts):
+        real = resolved(path)
+        if self.top and (not real.is_relative_to(resolved(base)) or ".git" in real.relative_to(resolved(base)).parts):
             return f"leads out of the project. If it is yours, link it by name: memd import {real}"
-        self._stamps[path] = _stamp(path)
+        self._stamps[path] = signature_of(path)
         return None if self._stamps[path] else _MISSING
 
     def _include_refusal(self, target: Path, base: Path, chain: tuple[Path, ...]) -> str | None:
-        if _real(target) in chain:
+        if resolved(target) in chain:
             return "is the file itself, or one that includes it."
         if len(chain) > limits.INCLUDE_DEPTH:
             return f"is more than {limits.INCLUDE_DEPTH} includes deep."
@@ -183,21 +183,9 @@ def nested_owners(folder: Path) -> list[Path]:
 
 
 def has_rule_files(folder: Path) -> bool:
-    names = formats.names_in(folder)
-    files = formats.rule_files_of(folder, lambda each: names if each == folder else formats.names_in(each))
+    names = names_in(folder)
+    files = formats.rule_files_of(folder, lambda each: names if each == folder else names_in(each))
     return not all(formats.is_page(file, folder) for file in files)
-
-
-def _real(path: Path) -> Path:
-    """Unlike `resolve`, this does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
-
-
-def _stamp(path: Path) -> int | None:
-    try:
-        return signature(path.stat())
-    except OSError:
-        return None
 
 
 def _modified(path: Path) -> float:

@@ -1,12 +1,12 @@
 """Flagging the memories that name something which the code no longer has."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from memd.core.digests import hex_digest
 from memd.core.errors import GitError
 from memd.core.locks import Lock, Rank
 from memd.core.sentences import shorten
@@ -269,7 +269,7 @@ def _is_path(mention: Mention) -> bool:
 def _digest(stored: Stored) -> str:
     memory = stored.memory
     stated = (memory.text, memory.paths, memory.commands, memory.branch, memory.created, memory.updated)
-    return hashlib.blake2b(ascii(stated).encode(), digest_size=8).hexdigest()
+    return hex_digest(ascii(stated), 8)
 
 
 def _joined(mentions: Mentions) -> str:

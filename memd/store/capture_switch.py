@@ -13,7 +13,7 @@ from memd.store.store import Store
 def switch(store: Store, params: CaptureParams) -> Capturing:
     if params.enabled is not None:
         store.roots.registry.update(store.roots.locate(params.cwd, "project").id, capture=params.enabled)
-    return _switches(store, store.roots.locations(params.cwd, None)[0], params.cwd)
+    return _switches(store, store.roots.nearest(params.cwd), params.cwd)
 
 
 def is_captured(store: Store, location: RootLocation, cwd: str | None) -> bool:
@@ -24,7 +24,7 @@ def is_captured(store: Store, location: RootLocation, cwd: str | None) -> bool:
 def capturing_root(store: Store, cwd: str | None) -> RootLocation | None:
     """None also where git fails: a project's words must not end up in the global root."""
     with suppress(GitError):
-        location = store.roots.locations(cwd, None)[0]
+        location = store.roots.nearest(cwd)
         return location if store.settings().capture.enabled and is_captured(store, location, cwd) else None
     return None
 

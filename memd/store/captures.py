@@ -1,6 +1,5 @@
 """The captured conversations of one root: a Markdown file for each, and in the state how far each turn has got."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Set
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memd.core.digests import hex_digest
 from memd.core.learning import Progress, Stage, TurnStart
 from memd.core.locks import Lock, Rank
 from memd.core.turns import Turn
@@ -24,7 +24,7 @@ _LOCK = Lock(Rank.CAPTURES)
 
 
 def capture_name(session: str) -> str:
-    return hashlib.blake2b(session.encode(), digest_size=8).hexdigest()
+    return hex_digest(session, 8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,10 @@ def conversations_at(state: State, stage: Stage) -> list[Backlog]:
         Backlog(root, name, turns, datetime.fromtimestamp(at, UTC))
         for root, name, turns, at in state.rows(sql, [stage])
     ]
+
+
+def unfinished_conversations(state: State) -> list[Backlog]:
+    return [*conversations_at(state, "rules"), *conversations_at(state, "model")]
 
 
 class Captures:

@@ -1,6 +1,5 @@
 """The state of conversations: stored, so that a restart changes nothing for them."""
 
-import hashlib
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from memd.core.conversation import Conversation, Delegation
+from memd.core.digests import hex_digest
 from memd.core.errors import StorageError
 from memd.core.learning import TurnStart
 from memd.core.locks import Lock, Rank
@@ -103,7 +103,7 @@ class Conversations:
     @contextmanager
     def open(self, session: str, subagent: bool | str | None = None) -> Iterator[OpenConversation]:
         """One event of a conversation at a time. A subagent has a context of its own, and so its own state."""
-        name = hashlib.blake2b(repr((session, subagent or None)).encode(), digest_size=12).hexdigest()
+        name = hex_digest(repr((session, subagent or None)), 12)
         with self.named(name, mask(session)) as live:
             yield live
 

@@ -44,6 +44,11 @@ def files_of(path: Path) -> list[Path]:
     return [Path(f"{path}{suffix}") for suffix in ("-wal", "-shm", "")]
 
 
+def remove_database(path: Path) -> None:
+    for file in files_of(path):
+        file.unlink(missing_ok=True)
+
+
 @contextmanager
 def sqlite_errors(path: Path) -> Iterator[None]:
     try:
@@ -157,5 +162,4 @@ class Database:
     def _delete(self) -> None:
         # What cannot be deleted shows when it is opened.
         with suppress(OSError):
-            for file in files_of(self.path):
-                file.unlink(missing_ok=True)
+            remove_database(self.path)

@@ -1,6 +1,5 @@
 """The files of one root. Nothing here follows a link out of it."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memd.core import limits
+from memd.core.digests import hex_digest
 from memd.core.errors import FormatError
 from memd.store import files
 from memd.store.pure.overview import MARKER
@@ -28,8 +28,16 @@ def signature(status: os.stat_result) -> int:
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
+def signature_of(path: Path) -> int | None:
+    """None if nothing can be seen there."""
+    try:
+        return signature(path.stat())
+    except OSError:
+        return None
+
+
 def revision(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=8).hexdigest()
+    return hex_digest(data, 8)
 
 
 @dataclass

@@ -1,9 +1,11 @@
-"""Reading a text file that is not memd's own."""
+"""Reading files and folders that are not memd's own."""
 
+import os
 from pathlib import Path
 
 from memd.core import limits
 from memd.core.errors import FormatError
+from memd.core.spaces import with_lf
 
 _RESAVE = "Save it again with the encoding UTF-8."
 
@@ -32,4 +34,20 @@ def decoded(data: bytes) -> str:
         raise FormatError("It is not UTF-8 text.", _RESAVE) from None
     if "\0" in text:
         raise FormatError("It holds a NUL byte, so it is not UTF-8 text but binary or UTF-16.", _RESAVE)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(text)
+
+
+def resolved(path: str | Path) -> Path:
+    """With its links followed. Unlike `resolve`, this does not raise on a loop of them."""
+    try:
+        return Path(os.path.realpath(path))
+    except (OSError, ValueError, RecursionError):
+        return Path(path)
+
+
+def names_in(folder: Path) -> list[str]:
+    """Sorted. Empty if it cannot be listed."""
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each name is slow in a large folder)
+    except (OSError, ValueError):
+        return []

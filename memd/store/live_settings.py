@@ -7,7 +7,7 @@ from memd.core.errors import MemdError
 from memd.core.settings import Settings
 from memd.store.config import load_settings
 from memd.store.faults import Faults
-from memd.store.folder import signature
+from memd.store.folder import signature_of
 
 
 class LiveSettings:
@@ -16,11 +16,11 @@ class LiveSettings:
     def __init__(self, path: Path, faults: Faults) -> None:
         self._path = path
         self._faults = faults
-        self._signature = self._current_signature()
+        self._signature = signature_of(path)
         self._settings = load_settings(path, os.environ)
 
     def __call__(self) -> Settings:
-        if (current := self._current_signature()) != self._signature:
+        if (current := signature_of(self._path)) != self._signature:
             try:
                 self._settings = load_settings(self._path, os.environ)
                 self._faults.report("settings", None, str(self._path))
@@ -28,9 +28,3 @@ class LiveSettings:
                 self._faults.report("settings", error, str(self._path))
             self._signature = current
         return self._settings
-
-    def _current_signature(self) -> int | None:
-        try:
-            return signature(self._path.stat())
-        except OSError:
-            return None

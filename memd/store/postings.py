@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from memd.core.deferred import np
 from memd.store.database import DamagedError, Database
+from memd.store.selection import LISTED
 from memd.text.bm25 import K1, ONE_OCCURRENCE, B, Corpus
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ class Changes:
 def frequencies(database: Database, terms: Iterable[str]) -> dict[str, int]:
     # One row, because each row fetched hands the interpreter lock to any thread that is indexing.
     [[found]] = database.rows(
-        "select json_group_object(term, holders) from terms where term in (select value from json_each(?))",
+        f"select json_group_object(term, holders) from terms where term in {LISTED}",
         [json.dumps(list(terms))],
     )
     counts: dict[str, int] = json.loads(found)
@@ -126,7 +127,7 @@ def match(database: Database, parts: Sequence[Mapping[str, float]], corpus: Corp
 
 
 def _scores(database: Database, wanted: Mapping[str, float], corpus: Corpus) -> "NDArray[np.float64]":
-    sql = "select term, entries from postings where term in (select value from json_each(?))"
+    sql = f"select term, entries from postings where term in {LISTED}"
     if not wanted or not (blocks := database.rows(sql, [json.dumps(list(wanted))])):
         return np.zeros(0)
     if any(not isinstance(blob, bytes) or len(blob) % _ENTRY_BYTES for _, blob in blocks):

@@ -1,6 +1,5 @@
 """Which project a folder belongs to."""
 
-import hashlib
 import os
 import sys
 import threading
@@ -9,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from memd.core.digests import hex_digest
 from memd.core.errors import NoProjectError
 from memd.core.home import Home
 from memd.store import git
@@ -67,7 +67,7 @@ class Projects:
         if project and stamp == _stamp(folder, git_dir):
             return project
         found = git.repository(folder)
-        origin = hashlib.blake2b(os.fsencode(found.origin), digest_size=8).hexdigest() if found.origin else ""
+        origin = hex_digest(os.fsencode(found.origin), 8) if found.origin else ""
         birth = _birth(found.git_dir, "description")
         project = Project(found.checkout or found.git_dir, found.checkout is not None, True, birth, origin)
         with self._lock:

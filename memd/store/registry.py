@@ -1,6 +1,5 @@
 """Root ids. Personal state is kept under them, and so follows a repository that is moved or renamed."""
 
-import hashlib
 import os
 import threading
 from datetime import datetime
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from memd.core.digests import hex_digest
 from memd.store.projects import Project
 from memd.store.records import Records
 from memd.store.state import State
@@ -117,4 +117,4 @@ class Registry:
 def _new_id(project: Project) -> str:
     """The same again if the registration is lost, so that the project finds its private memories."""
     place = b"%b %d" % (os.fsencode(project.folder), project.birth)
-    return readable_id(project.folder.name, hashlib.blake2b(place, digest_size=4).hexdigest())
+    return readable_id(project.folder.name, hex_digest(place, 4))

@@ -145,6 +145,10 @@ class Roots:
         except NoProjectError:
             return [self._global]
 
+    def nearest(self, cwd: str | None, scope: Scope | None = None) -> RootLocation:
+        """That of the scope, else the project's if there is one, else the global one."""
+        return self.locations(cwd, scope)[0]
+
     @contextmanager
     def borrow(self, location: RootLocation, wait: float = WAIT_SECONDS, cwd: str | None = None) -> Iterator[Root]:
         with self._lock:

@@ -1,6 +1,5 @@
 """Vectors: a cache on disk by content and model, and for each open root a small binary-quantised index in memory."""
 
-import hashlib
 import json
 import sqlite3
 import threading
@@ -9,8 +8,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from memd.core.deferred import np
+from memd.core.digests import hex_digest
 from memd.core.memory import Memory
 from memd.store.database import DamagedError, Database
+from memd.store.selection import LISTED
 from memd.text.meaning import Vector, content_key, memory_texts
 
 _VERSION = 1
@@ -36,10 +37,10 @@ class VectorCache:
 
     @classmethod
     def of_model(cls, index_folder: Path, model: str) -> "VectorCache":
-        return cls(index_folder / "vectors" / f"{hashlib.blake2b(model.encode(), digest_size=8).hexdigest()}.sqlite")
+        return cls(index_folder / "vectors" / f"{hex_digest(model, 8)}.sqlite")
 
     def get(self, keys: Iterable[str]) -> dict[str, Vector]:
-        sql = "select key, vector from vectors where key in (select value from json_each(?))"
+        sql = f"select key, vector from vectors where key in {LISTED}"
         rows = self.database.rows(sql, [json.dumps(list(keys))])
         return {key: np.frombuffer(blob, "<f2").astype(np.float32) for key, blob in rows}
 

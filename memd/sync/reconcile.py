@@ -1,10 +1,10 @@
 """Merging two states of a root, memory by memory, so that no one's words are lost."""
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from memd.core.digests import hex_digest
 from memd.core.errors import FormatError
 from memd.core.versioning import Blob, Files
 from memd.store import files
@@ -95,4 +95,4 @@ def settle_markers(git: GitCheckout, folder: RootFolder, unreadable: list[str]) 
 def _copy_name(file: str, data: bytes) -> str:
     """From the content, so that two people who settle one conflict make the same file."""
     path = PurePosixPath(file)
-    return str(path.with_stem(f"{path.stem[:60]}-{hashlib.blake2b(data, digest_size=3).hexdigest()}"))
+    return str(path.with_stem(f"{path.stem[:60]}-{hex_digest(data, 3)}"))

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from memd.api.sync import RootSynced, Synced, SyncParams
 from memd.core.errors import FormatError, GitError, InvalidError, MemdError, RefusedError
 from memd.core.locks import Lock, Rank
+from memd.core.spaces import escaped
 from memd.core.versioning import Files, Upstream
 from memd.memories import tidying, waiting
 from memd.recall.retrieval import current_version
@@ -238,4 +239,4 @@ class _Sync:
 
 def _presentable(text: str) -> str:
     """A file's name need not be UTF-8."""
-    return mask(text).encode(errors="backslashreplace").decode()
+    return escaped(mask(text))

@@ -1,10 +1,10 @@
 """How a memory and a prompt become vectors that can be compared and gated."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from memd.core.deferred import np
+from memd.core.digests import hex_digest
 from memd.core.memory import Memory
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def memory_texts(memory: Memory) -> list[str]:
 
 
 def content_key(texts: Sequence[str]) -> str:
-    return hashlib.blake2b("\0".join(texts).encode(), digest_size=12).hexdigest()
+    return hex_digest("\0".join(texts), 12)
 
 
 def unit(vectors: Vector) -> Vector:

@@ -1,6 +1,5 @@
 """Decisions about a memory that is about to be saved."""
 
-import hashlib
 import math
 import re
 import unicodedata
@@ -11,6 +10,7 @@ from typing import Any
 
 from memd.core import limits
 from memd.core.deferred import deferred_pattern
+from memd.core.digests import hex_digest
 from memd.core.guard import Guard
 from memd.core.memory import Memory
 from memd.text import secrets
@@ -64,7 +64,7 @@ def has_content(text: str) -> bool:
 def fingerprint(memory: Memory) -> str:
     """Equal for exact repeats. Case counts after the first letter, as `-r` is not `-R`."""
     text = " ".join(unicodedata.normalize("NFKC", memory.text).split()).rstrip(".!。")
-    return hashlib.blake2b(f"{memory.branch}\n{text[:1].lower()}{text[1:]}".encode(), digest_size=10).hexdigest()
+    return hex_digest(f"{memory.branch}\n{text[:1].lower()}{text[1:]}", 10)
 
 
 def readable_id(title: str, unique: str) -> str:

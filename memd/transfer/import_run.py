@@ -11,6 +11,7 @@ from pathlib import Path
 from memd.api.transfer import ImportOutcome, ImportParams, Line, Report
 from memd.core.errors import NoProjectError
 from memd.core.sentences import shorten
+from memd.core.spaces import escaped
 from memd.store import git
 from memd.store.root import RootLocation
 from memd.store.store import Store
@@ -113,7 +114,7 @@ class Run:
             "what": shorten(" ".join(mask(what).split()), _WHAT_CHARS),
             "reason": mask(reason),
         }
-        printable = {name: text.encode(errors="backslashreplace").decode() for name, text in texts.items()}
+        printable = {name: escaped(text) for name, text in texts.items()}
         self._lines.append(Line.model_validate(printable | {"kind": kind, "outcome": outcome} | where))
 
     def finish(self, formats: list[str], proposed: int) -> Report:

@@ -80,7 +80,7 @@ def progress(receipts: Receipts, _: NoParams) -> ImportProgress:
 def find(store: Store, params: Located) -> Sources:
     from memd.transfer.importers.sources import find_sources
 
-    found = find_sources(store.roots.locations(params.cwd, None)[0].project)
+    found = find_sources(store.roots.nearest(params.cwd).project)
     return Sources(sources=[SourceView(path=source.path, description=source.description) for source in found])
 
 

@@ -8,6 +8,7 @@ from memd.api.fields import Scoped
 from memd.api.sources import LinkedFile, LinkedFiles, Unlinked, UnlinkParams, Unread
 from memd.core.errors import NoProjectError, NotFoundError
 from memd.core.links import LinkedRule, describe
+from memd.core.spaces import escaped
 from memd.core.stored import Stored
 from memd.core.usage import Usage
 from memd.sources.following import add_nested, files_in, follow, linked_rules
@@ -124,7 +125,7 @@ def list_sources(store: Store, params: Scoped) -> LinkedFiles:
             ],
             unread=[
                 Unread(
-                    path=str(each.path).encode(errors="backslashreplace").decode(),
+                    path=escaped(str(each.path)),
                     line=each.line,
                     message=mask(each.message),
                 )

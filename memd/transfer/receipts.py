@@ -1,12 +1,12 @@
 """What each import added, so that it can be undone and is not added again. Ids are hashed, as they hold words."""
 
-import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from memd.core.digests import hex_digest
 from memd.core.errors import RefusedError
 from memd.core.turns import Turn
 from memd.store.records import Records
@@ -26,7 +26,7 @@ class Receipt:
 
 
 def hashed(name: str) -> str:
-    return hashlib.blake2b(name.encode(errors="replace"), digest_size=8).hexdigest()
+    return hex_digest(name, 8)
 
 
 def read_receipt(root_id: str, turn: Turn) -> Receipt:

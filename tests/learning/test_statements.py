@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from memd.learning.pure.statements import asks_to_remember, instructions, is_correction, statements
+from memd.learning.pure.requests import asks_to_remember
+from memd.learning.pure.statements import instructions, is_correction, statements
 
 
 @pytest.mark.parametrize(

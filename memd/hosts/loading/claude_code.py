@@ -11,8 +11,9 @@ from pathlib import Path
 
 from memd.core.errors import FormatError
 from memd.hosts.loading import files
-from memd.hosts.loading.files import File, FileLoading, Share, find, real
+from memd.hosts.loading.files import File, FileLoading, Share, find
 from memd.hosts.rule_loading import Loaded, Start
+from memd.store.foreign_files import resolved
 from memd.store.pure.front_matter import Entry, find_front_matter
 from memd.store.pure.values import read_items, read_word
 from memd.text.includes import includes
@@ -48,7 +49,7 @@ class ClaudeCodeLoading(FileLoading):
         # Newer versions do the same for a file that is written, but an event does not tell the version.
         if tool != "read" or not (search := _search(start)):
             return {}
-        path = real(search.cwd / path)
+        path = resolved(search.cwd / path)
         if not path.is_relative_to(search.cwd):
             return {}
         if start.agent_type not in _BARE_AGENTS and not search.serves(start.agent_type):
@@ -110,7 +111,7 @@ class _Search:
 
     def rules(self, folder: Path, touched: Path | None = None) -> Iterator[Share]:
         """Those that always apply, or else those for this path."""
-        is_own = real(folder) == self.home if files.exists(folder) else False
+        is_own = resolved(folder) == self.home if files.exists(folder) else False
         for name, file in files.below(folder / "rules", ".md"):
             # As with an include, a link out of the working folder needs the user's consent.
             if (is_own or name == file.path or file.path.is_relative_to(self.cwd)) and not self._is_excluded(str(name)):
@@ -136,7 +137,7 @@ class _Search:
 
 def _search(start: Start) -> _Search | None:
     """None if the settings leave in doubt what is loaded."""
-    cwd, top = real(start.cwd), start.top and real(start.top)
+    cwd, top = resolved(start.cwd), start.top and resolved(start.top)
     main = files.main_checkout(top)
     places = [(start.home, "settings.json"), (cwd, ".claude/settings.json")]
     places += [(folder, ".claude/settings.local.json") for folder in {cwd, top, main} if folder]
@@ -151,7 +152,7 @@ def _search(start: Start) -> _Search | None:
         return None
     chain = [*reversed(cwd.parents), cwd]
     skipped = files.down_to(top, main)[:-1] if top and main else []
-    return _Search(cwd, real(start.home), [each for each in chain if each not in skipped], skipped, excludes, modes)
+    return _Search(cwd, resolved(start.home), [each for each in chain if each not in skipped], skipped, excludes, modes)
 
 
 def _widened(exclude: str) -> str:
@@ -159,7 +160,7 @@ def _widened(exclude: str) -> str:
     if re.search(r"[!(\\]", exclude):
         return "*"
     folder, rest = re.split(r"(?=/[^/]*(?:[*?\[{]|$))", exclude, maxsplit=1) if exclude[:1] == "/" else ("", exclude)
-    return f"{real(folder) if folder else ''}{re.sub(r'[{[].*[]}]|[*]{2}/?', '*', rest)}"
+    return f"{resolved(folder) if folder else ''}{re.sub(r'[{[].*[]}]|[*]{2}/?', '*', rest)}"
 
 
 @lru_cache(maxsize=1024)

@@ -4,20 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memd.hosts.loading.files import (
-    File,
-    FileLoading,
-    Share,
-    down_to,
-    exists,
-    find,
-    is_names,
-    main_checkout,
-    real,
-    settings,
-)
+from memd.hosts.loading.files import File, FileLoading, Share, down_to, exists, find, is_names, main_checkout, settings
 from memd.hosts.pure.values import text_at
 from memd.hosts.rule_loading import Start
+from memd.store.foreign_files import resolved
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
 _BUDGET = 32 * 1024
@@ -47,7 +37,7 @@ def _project(start: Start) -> tuple[list[Path], dict[str, Any]]:
     """The folders that are sure to be read, and the settings that hold there."""
     from tomllib import loads
 
-    cwd, config = real(start.cwd), settings(start.home, "config.toml", loads)
+    cwd, config = resolved(start.cwd), settings(start.home, "config.toml", loads)
     if config is None or not is_names(markers := config.get("project_root_markers", [".git"])):
         return [], {}
     top = next((each for each in (cwd, *cwd.parents) if any(exists(each / marker) for marker in markers)), None)

@@ -7,8 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from memd.core.errors import FormatError
-from memd.hosts.loading.files import File, below, down_to, find, is_text, real
+from memd.hosts.loading.files import File, below, down_to, find, is_text
 from memd.hosts.rule_loading import Loaded, RuleLoading, Start
+from memd.store.foreign_files import resolved
 from memd.store.pure.front_matter import find_front_matter
 from memd.store.pure.values import read_items
 from memd.text.includes import includes
@@ -26,9 +27,9 @@ class CopilotLoading(RuleLoading):
     def at_start(self, start: Start) -> Loaded:
         if start.agent_type not in (None, "general-purpose"):
             return {}
-        cwd = real(start.cwd)
-        folders = down_to(cwd, start.top and real(start.top))
-        found = [*_with_includes(find(start.home, _OWN), real(start.home)), *_rules(start.home / "instructions")]
+        cwd = resolved(start.cwd)
+        folders = down_to(cwd, start.top and resolved(start.top))
+        found = [*_with_includes(find(start.home, _OWN), resolved(start.home)), *_rules(start.home / "instructions")]
         found += [file for folder in folders for file in _named(folder, folders[0])]
         found += [file for folder in {folders[0], cwd} for file in _listed(folder)]
         # It passes over this one at both ends.
@@ -36,8 +37,8 @@ class CopilotLoading(RuleLoading):
         return _whole(found)
 
     def on_touch(self, start: Start, tool: str, path: Path) -> Loaded:
-        cwd = real(start.cwd)
-        top, path = real(start.top or cwd), real(cwd / path)
+        cwd = resolved(start.cwd)
+        top, path = resolved(start.top or cwd), resolved(cwd / path)
         if tool != "read" or not path.is_relative_to(top) or not find(path.parent, path.name):
             return {}
         name, found = str(path.relative_to(top)), list[File]()
@@ -73,7 +74,7 @@ def _listed(folder: Path, touched: str | None = None) -> list[File]:
 def _rules(folder: Path, touched: str | None = None, suffix: str = ".instructions.md") -> Iterator[File]:
     """Those that always apply, or else those for this path."""
     for name, file in below(folder, suffix):
-        is_linked = file.path != real(folder) / name.relative_to(folder)
+        is_linked = file.path != resolved(folder) / name.relative_to(folder)
         if not is_linked and any(_matches(glob, touched) if touched else glob in _EVERYWHERE for glob in _globs(file)):
             yield file
 

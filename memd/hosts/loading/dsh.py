@@ -3,20 +3,9 @@
 from functools import lru_cache
 from pathlib import Path
 
-from memd.hosts.loading.files import (
-    File,
-    FileLoading,
-    Share,
-    between,
-    down_to,
-    find,
-    is_text,
-    loaded,
-    names_in,
-    real,
-    user_home,
-)
+from memd.hosts.loading.files import File, FileLoading, Share, between, down_to, find, is_text, loaded, user_home
 from memd.hosts.rule_loading import Loaded, Start
+from memd.store.foreign_files import names_in, resolved
 
 _NAMES = ("AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md")
 _BUDGET = 64 * 1024
@@ -34,14 +23,14 @@ class DshLoading(FileLoading):
         # Only newer versions read this one, so it takes room without being claimed.
         unsure = find(user_home(), ".agents/AGENTS.md")
         own = find(start.home, "AGENTS.md")
-        folders = down_to(real(start.cwd), start.top and real(start.top))
+        folders = down_to(resolved(start.cwd), start.top and resolved(start.top))
         groups = [own + unsure, *(find(folder, *_NAMES) for folder in folders)]
         heading = _HEADING + len(bytes(folders[-1])) - len(bytes(folders[0])) + len(_NAMES[-1])
         return [share for share in _fitted(groups, heading) if share.file in own or share.file not in unsure]
 
     def on_touch(self, start: Start, tool: str, path: Path) -> Loaded:
-        cwd = real(start.cwd)
-        groups = [find(folder, *_NAMES) for folder in between(cwd, real(cwd / path))]
+        cwd = resolved(start.cwd)
+        groups = [find(folder, *_NAMES) for folder in between(cwd, resolved(cwd / path))]
         if not any(groups) or _is_reconfigured(start.home):
             return {}
         # Here one file that it cannot read costs the whole folder.

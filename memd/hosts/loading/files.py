@@ -1,5 +1,6 @@
 """Looking at files as a host does. Nothing here raises or blocks, whatever stands at a path."""
 
+import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memd.hosts.rule_loading import CutOff, Loaded, RuleLoading, Start
+from memd.store.foreign_files import resolved
 
 _MOST_BYTES = 4 << 20
 _MOST_FOLDERS = 100
@@ -64,13 +66,6 @@ def loaded(shares: Iterable[Share]) -> Loaded:
     return {share.file.path: share.kept for share in ordered if share.kept and is_text(share.file)}
 
 
-def real(path: str | Path) -> Path:
-    try:
-        return Path(os.path.realpath(path))
-    except (OSError, ValueError, RecursionError):
-        return Path(path)
-
-
 def find(folder: Path, *names: str) -> list[File]:
     """Those that are regular files, or links to such."""
     files = []
@@ -80,7 +75,7 @@ def find(folder: Path, *names: str) -> list[File]:
         except (OSError, ValueError):
             continue
         if stat.S_ISREG(status.st_mode):
-            files.append(File(real(path), status.st_size, (status.st_ino, status.st_ctime_ns)))
+            files.append(File(resolved(path), status.st_size, (status.st_ino, status.st_ctime_ns)))
     return files
 
 
@@ -89,13 +84,6 @@ def below(folder: Path, suffix: str) -> Iterator[tuple[Path, File]]:
     for parent, _, names in islice(os.walk(folder, followlinks=True), _MOST_FOLDERS if exists(folder) else 0):
         for path in (Path(parent, name) for name in sorted(names) if name.endswith(suffix)):
             yield from ((path, file) for file in find(path.parent, path.name))
-
-
-def names_in(folder: Path) -> list[str]:
-    try:
-        return [path.name for path in folder.iterdir()]
-    except (OSError, ValueError):
-        return []
 
 
 def user_home() -> Path:
@@ -120,7 +108,7 @@ def between(cwd: Path, touched: Path) -> list[Path]:
 def main_checkout(top: Path | None) -> Path | None:
     """If `top` is a linked worktree."""
     for link in find(top, ".git") if top else ():
-        folder = real(link.path.parent / (link.text() or "").removeprefix("gitdir:").strip())
+        folder = resolved(link.path.parent / (link.text() or "").removeprefix("gitdir:").strip())
         if folder.parent.name == "worktrees":
             return folder.parent.parent.parent
     return None
@@ -150,3 +138,12 @@ def _parsed(file: File, parse: Callable[[str], Any]) -> dict[str, Any] | None:
 
 def is_names(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def disabling_hooks(*folders: Path) -> list[tuple[Path, str]]:
+    """The file among these folders' settings that sets `disableAllHooks`. A local one has the last word."""
+    for file in (folder / name for name in ("settings.local.json", "settings.json") for folder in folders):
+        is_off = (settings(file.parent, file.name, json.loads) or {}).get("disableAllHooks")
+        if is_off is not None:
+            return [(file, "disableAllHooks")] if is_off is True else []
+    return []

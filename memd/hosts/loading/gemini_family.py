@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from memd.hosts.loading.files import File, FileLoading, Share, between, down_to, find, is_names, loaded, real, settings
+from memd.hosts.loading.files import File, FileLoading, Share, between, down_to, find, is_names, loaded, settings
 from memd.hosts.rule_loading import Loaded, Start
 from memd.hosts.setup.json_text import without_comments
+from memd.store.foreign_files import resolved
 from memd.text.includes import includes
 
 _HOPS = 4
@@ -20,15 +21,17 @@ class GeminiLoading(FileLoading):
 
     def shares(self, start: Start) -> Iterator[Share]:
         if start.agent_type in (None, "generalist"):
-            yield from _taken(self._files(start, [start.home, *down_to(real(start.cwd), start.top)]), start)
+            yield from _taken(self._files(start, [start.home, *down_to(resolved(start.cwd), start.top)]), start)
 
     def on_touch(self, start: Start, tool: str, path: Path) -> Loaded:
-        return loaded(_taken(self._files(start, between(real(start.cwd), path)), start))
+        return loaded(_taken(self._files(start, between(resolved(start.cwd), path)), start))
 
     def _files(self, start: Start, folders: list[Path]) -> list[File]:
         places = (start.cwd / ".gemini", start.home)
         if setting(places, "context", "memoryBoundaryMarkers"):
-            folders = [folder for folder in folders if folder == start.home or folder.is_relative_to(real(start.cwd))]
+            folders = [
+                folder for folder in folders if folder == start.home or folder.is_relative_to(resolved(start.cwd))
+            ]
         return [file for folder in folders for file in find(folder, "GEMINI.md", *_names(places))]
 
 
@@ -40,7 +43,7 @@ class QwenLoading(FileLoading):
         found = find(start.home, *names)
         # With folder trust on, memd cannot tell whether this one has it.
         if not (trust := setting((start.home,), "security", "folderTrust", "enabled")) or not trust[1]:
-            found += [file for folder in down_to(real(start.cwd), start.top) for file in find(folder, *names)]
+            found += [file for folder in down_to(resolved(start.cwd), start.top) for file in find(folder, *names)]
             found += find(start.top, ".qwen/QWEN.local.md") if start.top else []
         yield from _taken(found, start)
 

@@ -1,10 +1,10 @@
 """The hook dialect that several hosts share. Each of them overrides where it differs."""
 
-import hashlib
 import json
 import re
 
 from memd.core.conversation import Delegation
+from memd.core.digests import hex_digest
 from memd.hosts.pure.hooks import Event, HookDialect, HookInput, Outline, Payload, Reply
 from memd.hosts.pure.values import text_at
 
@@ -91,7 +91,7 @@ class JsonHooks(HookDialect):
             text = text_at(payload, "prompt" if kind == "prompt" else "last_assistant_message")
             turn = text_at(payload, "prompt_id") or text_at(payload, "turn_id")
             # A turn can hold several prompts, when the user steers it.
-            digest = hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+            digest = hex_digest(text, 6)
             return [event | {"text": text, "id": f"{turn}:{digest}" if turn else None}]
         if kind == "session_start" and payload.get("source") in ("compact", "clear"):
             return [event | {"type": "compact"}, event]

@@ -1,6 +1,5 @@
 """A command hook's input and reply, in no host's words."""
 
-import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
@@ -9,6 +8,7 @@ from typing import Any
 
 from memd.api.guards import Decision
 from memd.core.conversation import Delegation
+from memd.core.digests import hex_digest
 
 Payload = Mapping[str, Any]
 Event = dict[str, Any]
@@ -35,7 +35,7 @@ class HookInput:
 
 def call_digest(tool: str, arguments: object, cwd: str | None) -> str:
     """Stands for an id where a host gives its hook and its MCP server none in common."""
-    return hashlib.blake2b(json.dumps([tool, arguments, cwd], sort_keys=True).encode(), digest_size=16).hexdigest()
+    return hex_digest(json.dumps([tool, arguments, cwd], sort_keys=True), 16)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from memd.core.turns import HostTurn, Step
-from memd.hosts.pure.values import text_at
+from memd.hosts.pure.values import MALFORMED, text_at
 
 TEXT_CHARS = 32_000
 STEP_CHARS = 4000
@@ -75,7 +75,7 @@ class TurnReader(ABC):
     def turns(self, lines: Iterable[bytes]) -> Iterator[HostTurn]:
         for line in lines:
             turn = None
-            with suppress(ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            with suppress(*MALFORMED):
                 turn = self.read(json.loads(line))
             if turn:
                 yield turn

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+"""What reading a value of another shape may raise."""
 
 
 def moment(timestamp: str) -> datetime:

@@ -7,11 +7,9 @@ from itertools import islice
 
 from memd.core.memory import Kind, Scope
 from memd.learning.pure.phrasing import form
-from memd.learning.pure.requests import Span, asks_to_remember, is_question, requests, statement_end, with_reason
+from memd.learning.pure.requests import Span, is_question, requests, statement_end, with_reason
 from memd.learning.pure.voice import Sentence, clauses, past_filler, presents, read, split
 from memd.memories.pure.appraisal import names_this_branch
-
-__all__ = ["Statement", "asks_to_remember", "holds_everywhere", "instructions", "is_correction", "statements"]
 
 _MOST_IMPLIED = 5
 _IMPLIED_CHARS = 500

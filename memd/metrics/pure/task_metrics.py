@@ -1,9 +1,9 @@
 """How turns and commands add up to a task's outcome, time, interruptions and rework."""
 
-import hashlib
 from dataclasses import replace
 from datetime import datetime
 
+from memd.core.digests import hex_digest
 from memd.core.tasks import Attempt, Failures, OpenTurn, TaskMetrics, TaskOutcome
 from memd.core.turns import Step
 from memd.text.shell import LOOKING, program_name, simple_commands
@@ -22,7 +22,7 @@ _NOT_CHECKING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod"})
 
 
 def digest(*parts: str) -> str:
-    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=6).hexdigest()
+    return hex_digest("\0".join(parts), 6)
 
 
 def begin_turn(

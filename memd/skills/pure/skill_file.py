@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from memd.core.memory import Memory
 from memd.core.sentences import shorten
-from memd.core.spaces import plain_spaces
+from memd.core.spaces import plain_spaces, with_lf
 from memd.text.model_json import json_values
 
 _REPLY_CHARS = 60_000
@@ -45,7 +45,7 @@ def from_template(name: str, members: Sequence[Memory]) -> str:
 
 
 def normalised(text: str) -> str:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip() + "\n"
+    text = with_lf(text.removeprefix("\ufeff")).strip() + "\n"
     # YAML takes only a plain space after a colon.
     end = frame.end(1) if (frame := _FRAME.fullmatch(text)) else 0
     return plain_spaces(text[:end]) + text[end:]

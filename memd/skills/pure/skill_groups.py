@@ -1,11 +1,11 @@
 """Groups of related, proven memories that add up to a procedure."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
+from memd.core.digests import hex_digest
 from memd.core.memory import Memory
 from memd.core.usage import Usage
 from memd.text.bm25 import memory_terms
@@ -77,4 +77,4 @@ def name_for(members: Sequence[Memory], taken: set[str]) -> str:
     name = "-".join(words[:_NAME_WORDS])
     if name and name not in taken:
         return name
-    return f"{name or 'skill'}-{hashlib.blake2b(members[0].id.encode(), digest_size=2).hexdigest()}"
+    return f"{name or 'skill'}-{hex_digest(members[0].id, 2)}"

@@ -9,6 +9,7 @@ from typing import Any
 from memd.core import limits
 from memd.core.errors import FormatError, InvalidError
 from memd.core.memory import Memory
+from memd.core.spaces import with_lf
 from memd.store.pure.front_matter import Entry, FrontMatter, find_front_matter
 from memd.store.pure.keys import READERS, write_key
 from memd.store.pure.values import read_text
@@ -33,7 +34,7 @@ def parse(id: str, data: bytes) -> Memory:
 
 def parse_with_head(id: str, data: bytes) -> tuple[Memory, str]:
     """With the front matter, if it holds what the memory does not: a comment, or a key that memd does not know."""
-    content = _with_lf(_decode(data))
+    content = with_lf(_decode(data))
     front = _front_matter(content)
     fields = _fields(front.entries) if front else {}
     text = _trimmed(content[front.body_offset :] if front else content)
@@ -51,7 +52,7 @@ def parse_with_head(id: str, data: bytes) -> tuple[Memory, str]:
 
 def render(memory: Memory) -> bytes:
     """Raises FormatError rather than return a file that `parse` would refuse."""
-    text = _trimmed(_with_lf(memory.text))
+    text = _trimmed(with_lf(memory.text))
     # An explicit empty title keeps a leading heading from becoming one.
     lines = ['title: ""'] if not memory.title and _heading(text) else []
     for key in READERS:
@@ -72,7 +73,7 @@ def edit(data: bytes, changes: Mapping[str, object]) -> bytes:
     content = _decode(data)
     lines: list[str] = _LINE.findall(content)
     newline = (lines[0][len(lines[0].rstrip("\r\n")) :] if lines else "") or "\n"
-    front = _front_matter(_with_lf(content))
+    front = _front_matter(with_lf(content))
     body_line = front.closing_line + 1 if front else 0
     head, body = lines[:body_line], "".join(lines[body_line:])
     keys = {key: None if value in ("", (), []) else value for key, value in changes.items() if key != "text"}
@@ -83,7 +84,7 @@ def edit(data: bytes, changes: Mapping[str, object]) -> bytes:
             head[-1] += newline
     if front:
         content = _with_keys(head, front, keys, newline) + body
-        if not find_front_matter(_with_lf(content), READERS):
+        if not find_front_matter(with_lf(content), READERS):
             # What is left would read as part of the note. A key with no value keeps it front matter.
             placeholder = next((entry.key for entry in front.entries if entry.key in READERS), "title")
             *above, closing = _LINE.findall(content[: len(content) - len(body)])
@@ -113,10 +114,6 @@ def _checked(content: str) -> bytes:
     data = content.encode(errors="surrogatepass")
     parse("", data)
     return data
-
-
-def _with_lf(content: str) -> str:
-    return content.replace("\r\n", "\n").replace("\r", "\n") if "\r" in content else content
 
 
 def _blank_lines(body: str) -> str:
@@ -182,8 +179,8 @@ def _fields(entries: list[Entry]) -> dict[str, Any]:
 
 
 def _with_text(body: str, text: str, newline: str, *, after_front_matter: bool) -> str:
-    text = _trimmed(_with_lf(text))
-    if text == _trimmed(_with_lf(body)):
+    text = _trimmed(with_lf(text))
+    if text == _trimmed(with_lf(body)):
         return body
     text = text.replace("\n", newline)
     if not body.strip():

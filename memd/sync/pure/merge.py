@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memd.core.errors import FormatError
+from memd.core.spaces import with_lf
 from memd.store.pure import memory_file
 from memd.store.pure.front_matter import find_front_matter
 from memd.store.pure.keys import READERS, write_key
@@ -80,7 +81,7 @@ def split_conflict(data: bytes) -> Sides | None:
 
 
 def _decoded(data: bytes) -> str:
-    return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(data.decode("utf-8-sig"))
 
 
 def _split(data: bytes) -> tuple[dict[str, _Key], list[str]]:

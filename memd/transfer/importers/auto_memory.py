@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from memd.hosts import claude_code
+from memd.store.foreign_files import resolved
 from memd.transfer.importers import folders
 from memd.transfer.importers.transcripts import first_lines
 from memd.transfer.pure.auto_memory import INDEX, SLUG_CHARS, parse, parse_index, slug
@@ -101,11 +102,11 @@ def _projects(folder: Path) -> list[Path]:
     used: set[Path] = set()
     for cwd in set(_working_folders(folder)):
         matches = [p for p in (cwd, *cwd.parents) if slug(str(p))[:SLUG_CHARS] == folder.name[:SLUG_CHARS]]
-        used.update(map(folders.real, matches[:1]))
+        used.update(map(resolved, matches[:1]))
     if used:
         # A project that is gone has still left its notes here.
         return sorted(used) if any(map(folders.is_folder, used)) else []
-    return list(dict.fromkeys(map(folders.real, _spelled(Path("/"), folder.name))))
+    return list(dict.fromkeys(map(resolved, _spelled(Path("/"), folder.name))))
 
 
 def _working_folders(folder: Path) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from memd.core import limits
 from memd.core.errors import FormatError
 from memd.core.memory import Memory
-from memd.store.foreign_files import read_text
+from memd.store.foreign_files import names_in, read_text, resolved
 from memd.transfer.pure.records import ImportedMemory, Provenance, Record, Skipped
 
 # Unlike Path's methods, these do not raise inside a folder that may not be entered.
@@ -16,24 +16,16 @@ is_file, is_folder, is_link = os.path.isfile, os.path.isdir, os.path.islink
 LEADS_OUT = "It is a link that leads out of the folder. Import its target by name."
 
 
-def real(path: Path) -> Path:
-    """Unlike `resolve`, this does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
-
-
 def is_repository(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
 def children(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except OSError:
-        return []
+    return [folder / name for name in names_in(folder)]
 
 
 def leads_out(path: Path, source: Path) -> bool:
-    return not real(path).is_relative_to(real(source))
+    return not resolved(path).is_relative_to(resolved(source))
 
 
 def skipped(path: Path, reason: str, what: str = "") -> Skipped:

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from memd.hosts import dsh
-from memd.transfer.importers.folders import is_repository, real
+from memd.store.foreign_files import resolved
+from memd.transfer.importers.folders import is_repository
 from memd.transfer.importers.plugin_files import children, is_file, is_folder, looks_like
 from memd.transfer.pure import dsh_memory, memfuse, my_memory
 from memd.transfer.pure.records import Provenance
@@ -79,11 +80,11 @@ def owner_of(root: Path) -> Provenance:
     if holder.name == ".dsh" and is_repository(holder.parent):
         return Provenance(str(root), "project", str(holder.parent))
     moved = os.environ.get("DSH_MEMORY_HOME")
-    return Provenance(str(root), "global" if moved and root == real(Path(moved).expanduser()) else None)
+    return Provenance(str(root), "global" if moved and root == resolved(Path(moved).expanduser()) else None)
 
 
 def is_dsh_home(folder: Path) -> bool:
-    if folder in (real(dsh.HOST.home()), real(Path.home() / ".dsh")):
+    if folder in (resolved(dsh.HOST.home()), resolved(Path.home() / ".dsh")):
         return True
     if folder.name == ".dsh" and is_repository(folder.parent):
         return False
