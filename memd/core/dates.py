@@ -74,10 +74,6 @@ def _iso_day(first: str, second: str, third: str) -> str:
 
 def age(span: timedelta) -> str:
     minutes = max(0, int(span.total_seconds() // 60))
-    return (
-        f"{minutes // 1440} days"
-        if minutes >= 2880
-        else f"{minutes // 60} hours"
-        if minutes >= 120
-        else f"{minutes} min"
-    )
+    if minutes >= 2880:
+        return f"{minutes // 1440} days"
+    return f"{minutes // 60} hours" if minutes >= 120 else f"{minutes} min"

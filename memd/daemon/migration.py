@@ -40,4 +40,7 @@ def migrate(home: Home, clock: Clock) -> None:
     if check_format(home.state, STATE_FORMAT):
         for path in [path for pattern in _OLD for path in home.state.glob(pattern)]:
             with storage_errors(path):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()

@@ -26,20 +26,20 @@ from memd.metrics import gate
 from memd.models.queue import ModelQueue
 from memd.recall.semantic import Semantic
 from memd.resume import handing_over
-from memd.session import events, health, log_reading, overview, projects, tools
+from memd.session import auto_recall, health, log_reading, overview, projects, tools
 from memd.session.catching_up import catch_up
 from memd.skills import drafts, suggestions
 from memd.store import capture_switch
 from memd.store.store import Store
 from memd.sync import syncing
 from memd.transfer import exporting, import_undo, importing, linking, past_rules
-from memd.transfer.past_reading import Reading
+from memd.transfer.past_reading import PastReading
 from memd.transfer.receipts import Receipts
 
 
 def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding]:
     receipts = Receipts(store.state)
-    reading = Reading(store, receipts, models)
+    reading = PastReading(store, receipts, models)
 
     def distill_all(params: learning.DistillParams) -> learning.Distilled:
         if not params.dry_run:
@@ -78,7 +78,7 @@ def routes(store: Store, semantic: Semantic, models: ModelQueue) -> list[Binding
         bind(guards_api.GUARDS_LIFT, partial(guarding.lift, store)),
         bind(RESUME, partial(handing_over.resume, store)),
         bind(CAPTURE, partial(capture_switch.switch, store)),
-        bind(AUTO_RECALL, partial(events.auto_recall, store)),
+        bind(AUTO_RECALL, partial(auto_recall.switch, store)),
         bind(log_api.LOG_LIST, partial(log_reading.list_conversations, store)),
         bind(log_api.LOG_GET, partial(log_reading.read, store)),
         bind(log_api.MEND, partial(log_reading.mend, store)),

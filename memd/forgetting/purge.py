@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 
 from memd.api.fields import ById
 from memd.api.memories import Purged
@@ -44,9 +43,8 @@ def _erase_anywhere(store: Store, params: ById) -> tuple[Purged, Memory]:
         if gone := vanished.find(roots, params.id):
             root, stored = gone[0], gone[1].stored
             with root.lock:
-                return Purged(
-                    id=params.id, in_git=is_in_git(root, stored), removed=erase(store, root, stored)
-                ), stored.memory
+                in_git = is_in_git(root, stored)
+                return Purged(id=params.id, removed=erase(store, root, stored), in_git=in_git), stored.memory
         for root in roots:
             if (item := root.queue.get(params.id)) and not root.find(params.id):
                 with root.lock:
@@ -109,7 +107,7 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
     quotations = [quotation.removesuffix("…") for quotation in (*memory.evidence, memory.text)]
 
     def scrubbed(text: str) -> str:
-        return reduce(lambda left, quotation: left.replace(quotation, "[purged]"), quotations, text)
+        return _without(quotations, text)
 
     def scrubbed_entry(text: str) -> str:
         """A command that the memory may name, or a prompt that was cut short, perhaps within a quotation."""
@@ -119,12 +117,9 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
     def scrubbed_words(text: str) -> str:
         """A record keeps single sentences, on one line."""
         flat = [" ".join(each.split()) for each in quotations]
-        is_part = len(text) >= _TELLING_CHARS and any(text in each for each in flat)
-        return (
-            "[purged]"
-            if is_part
-            else scrubbed_entry(reduce(lambda left, each: left.replace(each, "[purged]"), flat, text))
-        )
+        if len(text) >= _TELLING_CHARS and any(text in each for each in flat):
+            return "[purged]"
+        return scrubbed_entry(_without(flat, text))
 
     def without_it(turn: Turn) -> Turn:
         incidents = tuple(each for each in turn.incidents if not _taught(each, memory))
@@ -143,13 +138,15 @@ def _erase_from_captures(store: Store, root: Root, memory: Memory) -> None:
         discard_turn_index(store.home.turn_index(root_id))
 
 
+def _without(quotations: Sequence[str], text: str) -> str:
+    for quotation in quotations:
+        text = text.replace(quotation, "[purged]")
+    return text
+
+
 def _taught(incident: Incident, memory: Memory) -> bool:
     """Whether the memory quotes this failure, or names the command that failed or the one that worked."""
     told = "\n".join([incident.command, incident.error, *incident.between, incident.worked])
-    quoted = (
-        line for quotation in (*memory.evidence, memory.text) for line in quotation.removesuffix("…").splitlines()
-    )
-    named = (f"`{command}`" for command in (incident.command, incident.worked))
-    return any(len(line) >= _TELLING_CHARS and line in told for line in quoted) or any(
-        name in memory.text for name in named
-    )
+    lines = (line for each in (*memory.evidence, memory.text) for line in each.removesuffix("…").splitlines())
+    is_quoted = any(len(line) >= _TELLING_CHARS and line in told for line in lines)
+    return is_quoted or any(f"`{command}`" in memory.text for command in (incident.command, incident.worked))

@@ -99,13 +99,10 @@ def _due(
                 due.deleted.append(memory.id)
         # A skill points to its memories, and would be flagged if they faded.
         elif state in ("active", "dormant") and not memory.skill:
-            fate = (
-                "archived"
-                if memory.expires and memory.expires <= then
-                else time_to_live(root, stored).after(after_days)
-            )
-            if memory.id in kept and not (memory.expires and memory.expires <= then):
+            has_expired = memory.expires and memory.expires <= then
+            if memory.id in kept and not has_expired:
                 continue
+            fate = "archived" if has_expired else time_to_live(root, stored).after(after_days)
             if fate == "archived":
                 due.archived.append(memory.id)
             elif state == "active" and fate == "dormant":

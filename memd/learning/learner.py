@@ -57,9 +57,8 @@ def learn_backlog(store: Store) -> None:
     """The turns of a project that is out of reach wait for it."""
     for each in unfinished_conversations(store.state):
         captures = Captures(store.state, each.root_id)
-        has_work = captures.keys_at(each.name, "rules") or not provider_for(
-            store, captures.progress(each.name).value.host
-        )
+        host = captures.progress(each.name).value.host
+        has_work = captures.keys_at(each.name, "rules") or not provider_for(store, host)
         if has_work and (location := store.roots.location_of(each.root_id)):
             with store.roots.borrow(location) as root:
                 learn(store, root, each.name)
@@ -190,9 +189,8 @@ def offer(store: Store, root: Root, progress: Progress, proposal: Proposal, mome
 def announce(root: Root, found: Yield) -> None:
     with root.decisions.changing() as decisions:
         if found.id not in decisions.last_learned:
-            decisions.unannounced = [*(name for name in decisions.unannounced if name != found.id), found.id][
-                -_UNDOABLE:
-            ]
+            others = [name for name in decisions.unannounced if name != found.id]
+            decisions.unannounced = [*others, found.id][-_UNDOABLE:]
             if found.outcome == "saved":
                 decisions.last_learned = [*decisions.last_learned, found.id][-_UNDOABLE:]
 
@@ -216,9 +214,10 @@ def _says_it(saved: Stored | None, draft: Memory, prompt: str) -> bool:
         return False
     wording = ". ".join(filter(None, [saved.memory.title, saved.memory.text]))
     # The prompt is read again only for a memory that would otherwise pass.
-    return is_reworded_in(draft.text, wording, ()) and is_reworded_in(
-        draft.text, wording, (stated.text for stated in statements(prompt))
-    )
+    if not is_reworded_in(draft.text, wording, ()):
+        return False
+    siblings = (stated.text for stated in statements(prompt))
+    return is_reworded_in(draft.text, wording, siblings)
 
 
 def _admitted(store: Store, root: Root, progress: Progress, draft: Memory, writer: admission.Writer) -> Yield:
@@ -244,9 +243,8 @@ def _admitted(store: Store, root: Root, progress: Progress, draft: Memory, write
 def yielded(store: Store, root: Root, progress: Progress) -> Iterator[Learned]:
     """What has been rejected or purged since is left out."""
     for found in progress.yields:
-        with store.roots.borrow(
-            root.location if found.scope == root.scope else store.roots.locate(None, "global")
-        ) as holder:
+        location = root.location if found.scope == root.scope else store.roots.locate(None, "global")
+        with store.roots.borrow(location) as holder:
             if held := holder.find(found.id) or holder.queue.get(found.id):
                 yield Learned(
                     id=found.id,

@@ -230,7 +230,8 @@ def _waiting_again(store: Store, root: Root, item: Pending, finding: Finding, mo
         draft = replace(memory, cues=memory.cues or finding.memory.cues)
         written = admission.admit(store, root, draft, admission.Writer(is_judged=True, session=moment.session))
         root.queue.remove(item.id)
-    learner.announce(root, saved := Yield(id=written.id, scope=root.scope, outcome="saved"))
+    saved = Yield(id=written.id, scope=root.scope, outcome="saved")
+    learner.announce(root, saved)
     return saved
 
 

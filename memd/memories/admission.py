@@ -213,9 +213,8 @@ def _settle_guards(
     """Returns the one that was offered, if any."""
     for old in draft.supersedes if writer.sets_guards else ():
         root.guards.set_retired(old, retired=True)
-    if (draft.guard or draft.source == "user" or (is_new and draft.source == "learned")) and (
-        stored := root.find(memory_id)
-    ):
+    may_guard = draft.guard or draft.source == "user" or (is_new and draft.source == "learned")
+    if may_guard and (stored := root.find(memory_id)):
         if draft.guard and writer.sets_guards:
             set_guard(root, stored, draft.guard, in_file=writer.shared or not root.is_shared(stored))
         elif not draft.guard and draft.kind != "lesson":

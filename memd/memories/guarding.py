@@ -68,13 +68,8 @@ def accept(store: Store, params: Change) -> MemoryView:
         earlier = root.guards.get(stored.memory.id)
         guard = stored.memory.guard or (earlier.terms.guard if earlier and not earlier.in_file else None)
         if not guard or guard.problem or stored.retired:
-            why = (
-                "is archived or replaced"
-                if stored.retired
-                else f"has a guard that {guard.problem}"
-                if guard
-                else "has no guard"
-            )
+            unusable = f"has a guard that {guard.problem}" if guard else "has no guard"
+            why = "is archived or replaced" if stored.retired else unusable
             raise InvalidError(f"{params.id!r} {why}.", "`memd guard add --for ID` gives a memory one.")
         root.guards.accept(
             under(earlier.terms, stored.memory) if earlier and not stored.memory.guard else stored.memory, guard

@@ -1,6 +1,7 @@
 """What a root already holds that is the same as, or near to, a new memory."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from memd.core.memory import Memory
 from memd.core.stored import Pending, Stored
@@ -65,15 +66,9 @@ def exact_duplicate(root: Root, draft: Memory) -> Stored | None:
 
 
 def waiting_duplicate(root: Root, draft: Memory) -> Pending | None:
-    for item in root.queue.items():
-        waiting = item.memory
-        alike = (waiting.guard, waiting.priority, waiting.supersedes, waiting.branch) == (
-            draft.guard,
-            draft.priority,
-            draft.supersedes,
-            draft.branch,
-        )
-        if item.action == "save" and alike and says_the_same_text(waiting.text, draft.text):
+    terms = attrgetter("guard", "priority", "supersedes", "branch")
+    for item in root.queue.unsaved():
+        if terms(item.memory) == terms(draft) and says_the_same_text(item.memory.text, draft.text):
             return item
     return None
 

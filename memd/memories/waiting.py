@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from memd.core.memory import Memory
-from memd.core.stored import Pending
+from memd.core.stored import Pending, ReviewAction
 from memd.memories import neighbours
 from memd.store.counters import count_drop
 from memd.store.pure.usage import GAIN
@@ -22,7 +22,8 @@ def enqueue(store: Store, root: Root, item: Pending, session: str) -> Pending:
     """What waits already, and is said again in another conversation, moves up instead."""
     if duplicate := neighbours.waiting_duplicate(root, item.memory):
         if duplicate.expires and not item.expires:
-            root.queue.put(duplicate := replace(duplicate, expires=False))
+            duplicate = replace(duplicate, expires=False)
+            root.queue.put(duplicate)
         if not session or duplicate.memory.origin == item.memory.origin:
             return duplicate
         raised = round(1 - (1 - duplicate.memory.stated_confidence) * (1 - GAIN), 3)
@@ -57,22 +58,19 @@ def trim(store: Store, root: Root) -> None:
                 root.queue.remove(item.id)
 
 
-def ask_which(root: Root, newer: Memory, older: Memory, relation: Relation, now: datetime) -> bool:
-    """Both stay, marked, until a person decides. False if they have been asked before."""
+def ask_which(root: Root, newer: Memory, older: Memory, relation: Relation, now: datetime) -> None:
+    """Both stay, marked, until a person decides. They are asked only once."""
     if newer.id in root.linked and older.id in root.linked:
-        return False  # No decision here could change either file. `memd check` reports them.
+        return  # No decision here could change either file. `memd check` reports them.
     if relation == "restates" and newer.guard and older.guard and newer.guard != older.guard:
-        return False  # However alike their words, they stop different things.
+        return  # However alike their words, they stop different things.
     if older.id in root.linked and relation == "restates":
         newer, older = older, newer  # Approval keeps the first by default.
     first, second = sorted((newer.id, older.id))
-    item = Pending(
-        newer, _QUESTIONS[relation].format(older.id), now, "merge" if relation == "restates" else "resolve", older.id
-    )
-    if (first, second) in root.decisions.value.settled or root.queue.get(item.id):
-        return False
-    root.queue.put(item)
-    return True
+    action: ReviewAction = "merge" if relation == "restates" else "resolve"
+    item = Pending(newer, _QUESTIONS[relation].format(older.id), now, action, older.id)
+    if (first, second) not in root.decisions.value.settled and not root.queue.get(item.id):
+        root.queue.put(item)
 
 
 def _is_learned(item: Pending) -> bool:

@@ -33,7 +33,8 @@ def pull(model: str, *, force: bool, converting: Callable[[], None]) -> Path:
                 for name in ("config.json", "model.safetensors", vocabulary)
             )
             converting()
-            (built := Path(scratch, "built")).mkdir()
+            built = Path(scratch, "built")
+            built.mkdir()
             tokens.rename(built / vocabulary)
             with safe_open(checkpoint, "numpy") as tensors:
                 np.save(built / WORDS, tensors.get_tensor("embeddings.word_embeddings.weight").astype(np.float16))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from memd.api.events import EventParams
 from memd.api.memories import Verdict
+from memd.recall.context import RecallContext
 from memd.recall.focus import fits
-from memd.recall.injection import RecallContext, key_of
+from memd.recall.injection import key_of
 from memd.recall.prompts import GatedHits, with_conflicts
 from memd.recall.pure import ranking
 from memd.recall.retrieval import Hit, Query, current_version, ranked, size_of

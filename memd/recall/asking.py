@@ -8,7 +8,8 @@ from memd.api.memories import Recalled, RecallParams
 from memd.core.conversation import Conversation
 from memd.core.errors import InvalidError
 from memd.recall import actions, prompts, start_block
-from memd.recall.injection import RecallContext, record_prompt
+from memd.recall.context import RecallContext
+from memd.recall.injection import record_prompt
 from memd.recall.personal_cues import mend_for, note_request
 from memd.recall.semantic import Semantic
 from memd.store.store import Store

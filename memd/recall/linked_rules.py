@@ -8,7 +8,8 @@ from pathlib import Path
 from memd.api.events import EventParams
 from memd.core.conversation import Conversation
 from memd.core.links import LinkedRule, Place
-from memd.recall.injection import RecallContext, digest_of, digests, key_of, note_of
+from memd.recall.context import RecallContext
+from memd.recall.injection import digest_of, digests, key_of, note_of
 from memd.recall.pure.folder_text import FileRules, folder_frame
 from memd.recall.retrieval import Hit
 from memd.sources.following import files_in, notice_folders

@@ -1,4 +1,4 @@
-"""`recall` and `search`."""
+"""Recall for a prompt, and `search`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,9 @@ from memd.api.memories import Candidate, Found, Recalled, RecallParams, SearchPa
 from memd.core import limits
 from memd.core.conversation import Conversation
 from memd.core.memory import Memory
+from memd.recall.context import RecallContext
 from memd.recall.focus import by_best_cue
-from memd.recall.injection import RecallContext, digest_of, digests, fit, key_of, record_use
+from memd.recall.injection import digest_of, digests, fit, key_of, record_use
 from memd.recall.personal_cues import note_request
 from memd.recall.pure import ranking
 from memd.recall.retrieval import Cosines, Hit, Query, ranked, size_of
@@ -51,8 +52,10 @@ class GatedHits:
         known = [key_of(each) for each in self.hits]
         if key_of(other) not in map(key_of, self.passed()):
             if key_of(other) in known:
-                del self.hits[at := known.index(key_of(other))], self.verdicts[at]
-            self.hits.insert(at := self.hits.index(hit) + 1, other)
+                at = known.index(key_of(other))
+                del self.hits[at], self.verdicts[at]
+            at = self.hits.index(hit) + 1
+            self.hits.insert(at, other)
             self.verdicts.insert(at, "passed")
 
 
@@ -130,28 +133,24 @@ def judge(context: RecallContext, hits: Sequence[Hit]) -> list[Verdict]:
     verdicts: list[Verdict] = [_why_unsuited(context, hit.stored.memory) for hit in hits]
     eligible = [at for at, hit in enumerate(hits) if context.suits(hit.stored.memory)]
     for at in list(eligible):
-        if state_of(hits[at].root, hits[at].stored) == "dormant" and not ranking.revives(
-            hits[at].score, settings.min_score
-        ):
+        hit = hits[at]
+        if state_of(hit.root, hit.stored) == "dormant" and not ranking.revives(hit.score, settings.min_score):
             verdicts[at] = "dormant"
             eligible.remove(at)
     # A scope with a reserve is not measured against the other's best, or the reserve would stay empty.
     apart = settings.reserve_global or settings.reserve_project
     for scopes in (["project"], ["global"]) if apart else (["project", "global"],):
         group = [at for at in eligible if hits[at].root.scope in scopes]
-        for at, verdict in zip(
-            group,
-            ranking.apply_threshold([hits[at].score for at in group], settings.min_score, size_of(context.roots)),
-            strict=True,
-        ):
+        judged = ranking.apply_threshold([hits[at].score for at in group], settings.min_score, size_of(context.roots))
+        for at, verdict in zip(group, judged, strict=True):
             verdicts[at] = verdict
     return verdicts
 
 
 def _why_unsuited(context: RecallContext, memory: Memory) -> Verdict:
-    return (
-        "loaded_by_host" if context.holds_here(memory) else "expired" if context.has_expired(memory) else "other_branch"
-    )
+    if context.holds_here(memory):
+        return "loaded_by_host"
+    return "expired" if context.has_expired(memory) else "other_branch"
 
 
 def deliver(

@@ -142,7 +142,7 @@ class Semantic:
             vectors |= fresh
         gap = min((row for row, key in keys.items() if key not in vectors), default=None)
         if done := [row for row in keys if gap is None or row < gap]:
-            binary_index.extend(done, [vectors[keys[row]] for row in done], done[-1])
+            binary_index.extend(done, [vectors[keys[row]] for row in done])
         return bool(keys)
 
     def _warm_up(self, model: _Model) -> None:

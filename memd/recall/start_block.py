@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from memd.core import limits
 from memd.core.conversation import Conversation
-from memd.recall.injection import RecallContext, digest_of, digests, key_of, note_of
+from memd.recall.context import RecallContext
+from memd.recall.injection import digest_of, digests, key_of, note_of
 from memd.recall.pure import start_text
 from memd.recall.pure.packing import pack
 from memd.recall.retrieval import Hit

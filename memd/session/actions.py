@@ -3,7 +3,8 @@
 from memd.api.events import EventParams, Injection
 from memd.api.memories import Candidate, RecallParams
 from memd.recall import actions, prompts
-from memd.recall.injection import RecallContext, key_of, note_of, record_use
+from memd.recall.context import RecallContext
+from memd.recall.injection import key_of, note_of, record_use
 from memd.recall.retrieval import Hit
 from memd.store.conversations import OpenConversation
 from memd.store.views import view

@@ -7,7 +7,7 @@ from memd.core.conversation import Conversation
 from memd.core.errors import MemdError
 from memd.learning import distill
 from memd.memories import review
-from memd.recall.injection import RecallContext
+from memd.recall.context import RecallContext
 from memd.session.notices import quoted, waiting_line
 from memd.store.root import Root
 from memd.text.prompts import ChatCommand

@@ -8,7 +8,7 @@ from memd.api.events import EventParams
 from memd.api.memories import Candidate
 from memd.core.errors import GitError, StorageError
 from memd.recall.actions import relative_path
-from memd.recall.injection import RecallContext
+from memd.recall.context import RecallContext
 from memd.store.capture_switch import is_captured
 from memd.store.log import Log, LogEntry, LoggedNote
 from memd.store.store import Store

@@ -4,21 +4,22 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from memd.api.events import AutoRecall, AutoRecallParams, EventParams, Injection
+from memd.api.events import EventParams, Injection
 from memd.api.memories import RecallParams
 from memd.core import limits
 from memd.core.conversation import Conversation
-from memd.core.errors import InvalidError, StorageError
+from memd.core.errors import StorageError
 from memd.hosts.table import find_host
 from memd.learning import capture
 from memd.recall import prompts, start_block
-from memd.recall.injection import RecallContext, record_prompt
+from memd.recall.context import RecallContext
+from memd.recall.injection import record_prompt
 from memd.recall.personal_cues import note_request
 from memd.recall.pure.start_text import notice_frame
 from memd.recall.retrieval import Query
 from memd.recall.semantic import Semantic
 from memd.resume import recording
-from memd.session import resuming, stopping
+from memd.session import auto_recall, resuming, stopping
 from memd.session.actions import on_action
 from memd.session.event_log import log_event, notes_of
 from memd.store import counters
@@ -47,7 +48,7 @@ def event(
     *,
     by_hook: bool = False,
 ) -> Injection:
-    """`by_hook`, a conversation whose start was missed gets its block with a prompt, and the block is text alone."""
+    """With `by_hook`, the start block comes as text alone, and with a prompt if the start was missed."""
     chars = max(_TEXT_CHARS, capture.prompt_chars(params.text or "") if params.type == "prompt" else 0)
     texts = {"text": clipped(params.text or "", chars), "output": clipped(params.output or "", _TEXT_CHARS)}
     params = params.model_copy(update=texts)
@@ -81,18 +82,16 @@ def event(
         earlier_work = resuming.record_if_asked(store, live.state, params) if resumes else ""
         _keep_record(store, live, params)
         if resumes and params.type != "session_start":
-            earlier_work = "\n".join(
-                filter(None, [resuming.recap_if_due(store, live.state, params, room // 2), earlier_work])
-            )
+            recap = resuming.recap_if_due(store, live.state, params, room // 2)
+            earlier_work = "\n".join(filter(None, [recap, earlier_work]))
         room -= len(earlier_work.encode()) + bool(earlier_work)
         reply, notes = _answer(store, live, params, query, room, by_hook)
         if resumes and params.type == "session_start":
             earlier_work = resuming.recap_if_due(store, live.state, params, room - len(reply.context.encode()) - 1)
         if earlier_work:
             reply = reply.model_copy(update={"context": f"{reply.context}\n{earlier_work}".strip()})
-        recalled = (
-            {*live.state.shown, *live.state.matched} - before - (live.state.heard.keys() - live.state.in_block.keys())
-        )
+        announced = live.state.heard.keys() - live.state.in_block.keys()
+        recalled = {*live.state.shown, *live.state.matched} - before - announced
         live.state.shown_in_turn |= dict.fromkeys(recalled, len(live.steps))
         call = (params.command and params.command[:_REQUEST_CHARS], params.path)
         log_event(
@@ -108,7 +107,7 @@ def event(
 
 def _resumes(store: Store, conversation: Conversation, params: EventParams) -> bool:
     has_work = params.type in ("session_start", "prompt", "compact") or bool(conversation.recap)
-    return has_work and store.settings().recall.resume and _recalls(store, conversation, params)
+    return has_work and store.settings().recall.resume and auto_recall.is_on(store, conversation, params)
 
 
 def _keep_record(store: Store, live: OpenConversation, params: EventParams) -> None:
@@ -136,15 +135,13 @@ def _appraise(store: Store, live: OpenConversation, params: EventParams) -> None
 
 def _query(store: Store, semantic: Semantic, params: EventParams) -> Query | None:
     """Before the conversation is locked, as embedding the prompt calls a model."""
-    query = (
-        prompts.query_for(store, params.text or "")
-        if params.type == "prompt" and not chat_command(params.text or "")
-        else None
-    )
+    if params.type != "prompt" or chat_command(params.text or ""):
+        return None
+    query = prompts.query_for(store, params.text or "")
     if not query or store.settings().semantic.provider == "off":
         return query
     with store.conversations.open(params.session, params.subagent) as live:
-        if f"prompt:{params.id}" in live.replies or not _recalls(store, live.state, params):
+        if f"prompt:{params.id}" in live.replies or not auto_recall.is_on(store, live.state, params):
             return query
     with store.roots.reading(params.cwd, None, short_wait=True) as roots:
         return replace(query, cosines=prompts.embedded(store, semantic, roots, query))
@@ -177,9 +174,8 @@ def _answer(
         # The turn's end shows that a suggestion in its prompt reached the agent.
         with store.roots.all_open() as opened, suppress(StorageError):
             confirm_offer(opened, conversation.session)
-    if params.type not in ("session_start", "prompt") and not (
-        _is_action(store, params) and _recalls(store, conversation, params)
-    ):
+    is_recalled_action = _is_action(store, params) and auto_recall.is_on(store, conversation, params)
+    if params.type not in ("session_start", "prompt") and not is_recalled_action:
         return NOTHING, []
     with store.roots.reading(params.cwd, None, short_wait=True) as roots:
         context = RecallContext(store, roots, params.cwd, conversation)
@@ -206,11 +202,8 @@ def _start(
     may_write = not params.subagent or context.store.settings().tools.subagent_writes
     tools = [name for name in params.tools if may_write or name.endswith(("search", "get", "resume"))]
     is_new = conversation.block is None and not params.subagent and not conversation.took_up
-    line = (
-        resuming.latest_line(context.store, conversation, params)
-        if is_new and _resumes(context.store, conversation, params)
-        else ""
-    )
+    resumes = is_new and _resumes(context.store, conversation, params)
+    line = resuming.latest_line(context.store, conversation, params) if resumes else ""
     hits = start_block.open_conversation(context, conversation, tools, line, room)
     memories = [] if by_hook else [view(hit.root, hit.stored) for hit in hits]
     notes = [LoggedNote(hit.stored.memory.id, hit.root.scope, "in_block") for hit in hits]
@@ -246,42 +239,18 @@ def _prompt(
             news = f"{news}\n{notice_frame([_PASS_ON, *relayed])}".strip()
     if not params.subagent and (unchecked := unchecked_notice(context, conversation)):
         for_user, news = for_user + unchecked, f"{news}\n{notice_frame([_PASS_ON, *unchecked])}".strip()
-    passed = prompts.relevant(context, query if _recalls(context.store, conversation, params) else None)
+    passed = prompts.relevant(context, query if auto_recall.is_on(context.store, conversation, params) else None)
     recalled = prompts.deliver(context.store, passed, conversation, _EXPLAINED, room - len(news.encode()) - 1)
     record_prompt(context.store, context.roots, conversation.session, recalled.tokens)
     note_request(context.store, passed.passed(), prompt, params.session, params.cwd, searched=False)
     notes = [LoggedNote(hit.stored.memory.id, hit.root.scope, "announced") for hit in announced]
-    return Injection(
+    reply = Injection(
         context="\n".join(filter(None, [news, recalled.context])),
         memories=[view(hit.root, hit.stored) for hit in announced] + recalled.memories,
         message=_message(params, for_user),
-    ), notes + notes_of(recalled.candidates)
+    )
+    return reply, notes + notes_of(recalled.candidates)
 
 
 def _message(params: EventParams, lines: list[str]) -> str:
     return "\n".join(map(inert, lines)) if params.messages else ""
-
-
-def _recalls(store: Store, conversation: Conversation, params: EventParams) -> bool:
-    if params.subagent:
-        with store.conversations.open(params.session) as parent:
-            if not parent.state.auto_recall:
-                return False
-    projects = [store.roots.registry.get(each.id) for each in store.roots.reachable(params.cwd) if each.project]
-    return store.settings().recall.auto and conversation.auto_recall and all(p.auto_recall for p in projects)
-
-
-def auto_recall(store: Store, params: AutoRecallParams) -> AutoRecall:
-    registry, conversation = store.roots.registry, None
-    if params.session:
-        with store.conversations.open(params.session) as live:
-            if params.enabled is not None:
-                live.state.auto_recall = params.enabled
-            conversation = live.state.auto_recall
-    elif params.enabled is not None:
-        if not params.cwd:
-            raise InvalidError("Name a `session` or a `cwd`.", "For everywhere, use the setting `recall.auto`.")
-        registry.update(store.roots.locate(params.cwd, "project").id, auto_recall=params.enabled)
-    location = store.roots.nearest(params.cwd)
-    project = registry.get(location.id).auto_recall if location.scope == "project" else None
-    return AutoRecall(everywhere=store.settings().recall.auto, project=project, conversation=conversation)

@@ -9,7 +9,7 @@ from memd.core.errors import InvalidError, NotFoundError, RefusedError
 from memd.core.memory import Memory
 from memd.memories.manage import held
 from memd.recall.actions import relative_path
-from memd.recall.injection import RecallContext
+from memd.recall.context import RecallContext
 from memd.recall.personal_cues import add_cues, mend_for, remove_cues
 from memd.session.event_log import MISSES
 from memd.store.log import Log, LogEntry, LoggedNote, LoggedSession

@@ -9,7 +9,7 @@ from memd.core.sentences import shorten
 from memd.core.stored import Pending
 from memd.guards import consent
 from memd.hosts.table import find_host
-from memd.recall.injection import RecallContext
+from memd.recall.context import RecallContext
 from memd.session.faults import active_faults
 from memd.session.pure.status import fault_line
 from memd.skills.suggestions import next_offer
@@ -40,9 +40,9 @@ def quoted(memory: Memory) -> str:
 
 def waiting_line(conversation: Conversation, root: Root, item: Pending) -> str:
     number = conversation.number_for(f"{root.location.id}/{item.id}")
-    replaced = "".join(
-        f" in place of {quoted(old.memory)}" for old in filter(None, map(root.find, item.memory.supersedes))
-    ) + consent.lifting(root.state, root.location.id, item.memory.supersedes)
+    olds = filter(None, map(root.find, item.memory.supersedes))
+    replaced = "".join(f" in place of {quoted(old.memory)}" for old in olds)
+    replaced += consent.lifting(root.state, root.location.id, item.memory.supersedes)
     question = (
         f"Remember {quoted(item.memory)}{replaced}{f', and {item.memory.guard}' if item.memory.guard else ''}"
         if item.action == "save"
@@ -53,7 +53,7 @@ def waiting_line(conversation: Conversation, root: Root, item: Pending) -> str:
 
 def fault_notices(context: RecallContext, conversation: Conversation) -> list[str]:
     store = context.store
-    # A refused root is not among the occasion's, and is the fault that matters most.
+    # A refused root is not among the context's, and is the fault that matters most.
     with ExitStack() as stack:
         roots = [
             stack.enter_context(store.roots.borrow(location, wait=0)) for location in store.roots.reachable(context.cwd)

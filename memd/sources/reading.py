@@ -90,9 +90,8 @@ class Reading:
     def _take(self, path: Path, base: Path, inherited: Scope | None, chain: tuple[Path, ...]) -> None:
         real = resolved(path)
         if refusal := self._refusal(path, base):
-            return self._report(
-                FileProblem(path, f"It is a link that {refusal}", missing=real if refusal == _MISSING else None)
-            )
+            missing = real if refusal == _MISSING else None
+            return self._report(FileProblem(path, f"It is a link that {refusal}", missing=missing))
         try:
             content = self._content(path, real)
         except FormatError as error:

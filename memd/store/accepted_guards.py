@@ -63,6 +63,9 @@ class AcceptedGuards:
 
     def _put(self, memory_id: str, accepted: Accepted | None) -> None:
         with self._state.transaction():
-            self._records.put(memory_id, accepted) if accepted else self._records.remove(memory_id)
+            if accepted:
+                self._records.put(memory_id, accepted)
+            else:
+                self._records.remove(memory_id)
             self._cache.pop(self._root, None)
             mark_if_guarded(self._state)

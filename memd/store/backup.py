@@ -20,9 +20,10 @@ def write_backup(home: Home, projects: dict[str, Path], target: Path) -> None:
     roots = {name: folder / ROOT_NAME for name, folder in projects.items() if not (folder / ROOT_NAME).is_symlink()}
     parts |= {f"repositories/{name}": root for name, root in roots.items()}
     with temporary_beside(target) as temporary, tempfile.TemporaryDirectory() as scratch:
-        snapshot(home.state / FILE, database := Path(scratch, FILE))
+        database, log = Path(scratch, FILE), Path(scratch, f"{FILE}-wal")
+        snapshot(home.state / FILE, database)
         # Unpacked over a home, the empty log replaces one that would not fit this database.
-        (log := Path(scratch, f"{FILE}-wal")).touch(0o600)
+        log.touch(0o600)
         parts |= {f"state/{file.name}": file for file in (database, log)}
         temporary.touch(mode=0o600)
         with tarfile.open(temporary, "w:gz") as archive:

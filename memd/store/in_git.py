@@ -18,7 +18,7 @@ def top_of(root: Root) -> Path:
     return root.folder.path.parent if is_in_project(root) else root.folder.path
 
 
-def checkout_of(root: Root) -> GitCheckout:
+def git_of(root: Root) -> GitCheckout:
     return GitCheckout(top_of(root), f"{root.folder.path.name}/" if is_in_project(root) else "")
 
 
@@ -30,6 +30,6 @@ def is_in_git(root: Root, stored: Stored) -> bool:
     try:
         if not stored.file.startswith(PRIVATE) and git.tracks(root.folder.path / stored.file):
             return True
-        return checkout_of(root).ever_held([f"{folder}/{name}" for folder in (MEMORIES, ARCHIVE) for name in names])
+        return git_of(root).ever_held([f"{folder}/{name}" for folder in (MEMORIES, ARCHIVE) for name in names])
     except GitError:  # A needless warning is better than a missing one.
         return True

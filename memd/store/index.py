@@ -220,19 +220,16 @@ class Index:
         return dict(json.loads(packed))
 
     def signatures(self) -> Iterator[tuple[str, int]]:
-        last = 0
-        while rows := self.database.rows(
-            "select row, file, signature from memories where row > ? order by row limit ?", [last, _PAGE]
-        ):
+        last, sql = 0, "select row, file, signature from memories where row > ? order by row limit ?"
+        while rows := self.database.rows(sql, [last, _PAGE]):
             last = rows[-1][0]
             yield from ((file, signature) for _, file, signature in rows)
 
     def problems(self, limit: int = -1) -> dict[str, Problem]:
+        rows = self.database.rows("select * from problems order by file limit ?", [limit])
         return {
             file.decode(errors="surrogateescape"): Problem(message, cure, datetime.fromtimestamp(since, UTC))
-            for file, message, cure, since in self.database.rows(
-                "select * from problems order by file limit ?", [limit]
-            )
+            for file, message, cure, since in rows
         }
 
     def update(self, files: Mapping[str, Parsed | Problem | None]) -> None:

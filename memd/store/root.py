@@ -140,9 +140,9 @@ class Root:
         return self.trusted or not self.is_shared(stored)
 
     def is_live(self, memory_id: str) -> bool:
-        return not self.journal.usage(memory_id).hidden and any(
-            not stored.retired for stored in self.index.named(memory_id)[:1]
-        )
+        if self.journal.usage(memory_id).hidden:
+            return False
+        return any(not stored.retired for stored in self.index.named(memory_id)[:1])
 
     def protection(self, stored: Stored, tracked: Set[str] | None = None) -> str | None:
         """Why it is protected, if it is. The one check that every change without a person's consent must pass."""

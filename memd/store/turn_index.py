@@ -42,9 +42,8 @@ def _update(index: Index, captures: Captures) -> None:
         if set(known_turns.values()) != {current}:
             changes: dict[str, Parsed | None] = dict.fromkeys(known_turns)
             for turn in captures.turns(name):
-                text = "\n".join(
-                    [turn.answer, *(f"{i.command}\n{i.error}\n{i.worked}" for i in turn.incidents)]
-                ).strip()
+                incidents = (f"{each.command}\n{each.error}\n{each.worked}" for each in turn.incidents)
+                text = "\n".join([turn.answer, *incidents]).strip()
                 stored = Stored(Memory(turn.key, text, turn.prompt), f"{name}#{turn.key}", str(current), False, turn.at)
                 changes[stored.file] = Parsed.of(stored, current)
             index.update(changes)

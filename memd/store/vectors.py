@@ -77,11 +77,11 @@ class BinaryIndex:
         self._rows: list[int] = []
         self._bits = bytearray()
 
-    def extend(self, rows: Sequence[int], vectors: Sequence[Vector], last_row: int) -> None:
+    def extend(self, rows: Sequence[int], vectors: Sequence[Vector]) -> None:
         with self._lock:
             self._rows += rows
             self._bits += b"".join(map(_signs, vectors))
-            self.last_row = last_row
+            self.last_row = rows[-1]
 
     def nearest(self, query: Vector, limit: int) -> list[int]:
         with self._lock:

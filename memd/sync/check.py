@@ -13,7 +13,7 @@ from memd.sources.reading import has_rule_files, read_project
 from memd.stale import staleness
 from memd.store import git
 from memd.store.folder import ARCHIVE, MEMORIES, Survey
-from memd.store.in_git import checkout_of
+from memd.store.in_git import git_of
 from memd.store.projects import ROOT_NAME
 from memd.store.root import Root, RootLocation
 from memd.store.store import Store
@@ -72,7 +72,7 @@ def _check_root(store: Store, folder: Path) -> Checked:
         files = root.indexer.finish(rebuild=False).files
         staleness.check(store, root, thorough=True)
         findings = [*_broken(root), *_secrets(root), *_pairs(root), *_stale(root)]
-        if checkout_of(root).versioning() == "ignored":
+        if git_of(root).versioning() == "ignored":
             findings.append(finding("ignored", "warning", ".", versioning.IGNORED, versioning.IGNORED_CURE))
     notes = ["Memories were not checked for stale references: that needs a root in a repository's main checkout."]
     if project and git.is_checkout(project) and git.repository(project).checkout == project:

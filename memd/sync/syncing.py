@@ -12,7 +12,7 @@ from memd.core.spaces import escaped
 from memd.core.versioning import Files, Upstream
 from memd.memories import tidying, waiting
 from memd.recall.retrieval import current_version
-from memd.store.in_git import checkout_of, is_in_project
+from memd.store.in_git import git_of, is_in_project
 from memd.store.root import Root
 from memd.store.store import Store
 from memd.store.version import FORMAT_FILE, ROOT_FORMAT
@@ -43,7 +43,7 @@ def _changed(old: Files, new: Files) -> set[str]:
 class _Sync:
     def __init__(self, store: Store, root: Root, params: SyncParams) -> None:
         self._store, self._root, self._params = store, root, params
-        self._git = checkout_of(root)
+        self._git = git_of(root)
         self._in_project = is_in_project(root)
         self._filter = versioning.CommitFilter(root.folder)
         self._committed = self._received = 0

@@ -11,7 +11,7 @@ from memd.core.versioning import Versioning
 from memd.memories import tidying
 from memd.store.folder import RootFolder, signature
 from memd.store.git_checkout import GitCheckout
-from memd.store.in_git import checkout_of, top_of
+from memd.store.in_git import git_of, top_of
 from memd.store.pure import memory_file
 from memd.store.root import Root
 from memd.store.store import Store
@@ -78,7 +78,7 @@ def look(store: Store, root: Root) -> None:
     """Ask git, for `known` and `faults`, which never do."""
     seen = root.scratch(_Seen)
     with suppress(GitError):
-        found = checkout_of(root).versioning() if root.folder.status("") else None
+        found = git_of(root).versioning() if root.folder.status("") else None
         if found != seen.versioning:
             seen.versioning, seen.since = found, store.clock.now()
 
@@ -112,7 +112,7 @@ def tend(store: Store, root: Root) -> None:
         seen.comparing = all(tidying.compare_new(store, root) for _ in range(_PAGES_AT_ONCE))
     now = store.clock.now()
     if store.settings().sync.checkpoints and (not seen.checkpointed or now - seen.checkpointed >= _CHECKPOINT_GAP):
-        _checkpoint(checkout_of(root), root, int(now.timestamp()))
+        _checkpoint(git_of(root), root, int(now.timestamp()))
         seen.checkpointed = now
 
 

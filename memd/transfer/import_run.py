@@ -137,7 +137,7 @@ class Run:
     @cached_property
     def _by_hash(self) -> dict[str, str]:
         """The repositories that memd knows, and those beside them."""
-        self.store.roots.locations(self.params.cwd, None)
+        self.store.roots.locations(self.params.cwd, None)  # Registers the current one.
         known = {each.folder for each in self.store.roots.registry.all().values()}
         folders = known.union(*(_repositories_in(parent) for parent in {folder.parent for folder in known}))
         return {hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]: str(folder) for folder in folders}

@@ -165,16 +165,14 @@ def _once(run: Run, root: Root, receipt: Receipt, is_there: bool, write: Callabl
 
 def _draft(run: Run, root: Root, record: imported.ImportedDraft) -> _Result:
     name = mask(record.name)[:64]
-    receipt = Receipt(root.location.id, "draft", hashed(name))
-    if name in root.skills.value.drafts or run.was_imported(receipt):
-        return _KNOWN
-    run.keep(root.location, receipt)
-    if not run.params.dry_run:
+
+    def write() -> None:
         members = list(filter(None, (run.new_ids.get((root.location.id, member)) for member in record.members)))
         text = mask(skill_file.normalised(record.text))
         with root.skills.changing() as book:
             book.drafts[name] = SkillDraft(text=text, members=members, author="edited", why="It was imported.")
-    return _NEW
+
+    return _once(run, root, Receipt(root.location.id, "draft", hashed(name)), name in root.skills.value.drafts, write)
 
 
 def _turn(run: Run, root: Root, record: imported.ImportedTurn) -> _Result:

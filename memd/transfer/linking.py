@@ -143,13 +143,8 @@ def unlink(store: Store, params: UnlinkParams) -> Unlinked:
             name, before = name_of(path, root.checkout_or_main(checkout)), len(root.linked)
             # A link to a file stands for it.
             named = [file.name for file in files_in(root, checkout) if file.real == path.resolve()]
-            is_read = any(
-                each.is_relative_to(path)
-                for each in (
-                    *(file.path for file in files_in(root, checkout)),
-                    *(problem.path for problem in root.link_problems),
-                )
-            )
+            read = [file.path for file in files_in(root, checkout)] + [each.path for each in root.link_problems]
+            is_read = any(each.is_relative_to(path) for each in read)
             if not (named or is_read or name in root.links.value.paths):
                 continue
             with root.links.changing() as links:

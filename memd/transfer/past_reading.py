@@ -26,7 +26,7 @@ from memd.text.secrets import mask
 from memd.text.tokens import count_tokens
 from memd.transfer import past_rules
 from memd.transfer.import_run import Run
-from memd.transfer.past_turns import Batch, Selection, objection
+from memd.transfer.past_turns import Batch, TurnSelection, objection
 from memd.transfer.pure.records import Record
 from memd.transfer.receipts import Receipts, read_receipt
 
@@ -78,7 +78,7 @@ class _Plan:
         self.failures = self.unreadable = 0
 
 
-class Reading:
+class PastReading:
     def __init__(self, store: Store, receipts: Receipts, models: ModelQueue) -> None:
         self._store = store
         self._receipts = receipts
@@ -99,7 +99,7 @@ class Reading:
         given = api.ImportParams(path=str(paths[0]), cwd=params.cwd, projects=params.projects)
         # The last request of an interrupted reading may still be under way.
         with self._receipts.alone(wait=_TRIES * self._store.settings().model.timeout):
-            selection = Selection(Run(self._store, given.model_copy(update={"dry_run": True}), self._receipts))
+            selection = TurnSelection(Run(self._store, given.model_copy(update={"dry_run": True}), self._receipts))
             found = self._transcripts(selection, chain.from_iterable(map(transcripts.read, paths)))
         # A host that comes for its jobs may not be running, and must not hold up the others.
         found.sort(key=lambda each: (not self._models.can_call(each.provider), each.began))
@@ -149,7 +149,7 @@ class Reading:
         while plan.batches or plan.transcripts:
             if not plan.batches:
                 agreed = plan.transcripts.popleft()
-                batches = Selection(run, only=agreed.turns).batches(transcripts.read(Path(agreed.file)))
+                batches = TurnSelection(run, only=agreed.turns).batches(transcripts.read(Path(agreed.file)))
                 plan.provider, plan.batches = agreed.provider, deque(batches)
                 if plan.provider not in queue.providers(self._store):
                     break
@@ -215,7 +215,7 @@ class Reading:
         with queue.health_of(self._store, provider).changing() as health:
             health.not_before = None
 
-    def _transcripts(self, selection: Selection, records: Iterator[Record]) -> list[_Transcript]:
+    def _transcripts(self, selection: TurnSelection, records: Iterator[Record]) -> list[_Transcript]:
         found: dict[str, _Transcript] = {}
         overhead = count_tokens(RULES_SYSTEM) + KNOWN_TOKENS + _USUAL_REPLY_TOKENS
         for batch in selection.batches(records):

@@ -43,7 +43,7 @@ class Batch:
 
 
 @dataclass(slots=True)
-class Selection:
+class TurnSelection:
     """One pass over transcripts."""
 
     run: Run

@@ -60,9 +60,8 @@ class ClaudeCodeLoading(FileLoading):
             if folder / ".claude" != search.home:
                 shares += search.rules(folder / ".claude", path.relative_to(folder))
         for folder in nested:
-            shares += search.folder(
-                folder, bool(find(folder, *_AGENTS)) and search.reads_agents([*search.above, folder])
-            )
+            with_agents = bool(find(folder, *_AGENTS)) and search.reads_agents([*search.above, folder])
+            shares += search.folder(folder, with_agents)
         return files.loaded(shares)
 
 

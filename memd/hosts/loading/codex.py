@@ -18,10 +18,8 @@ class CodexLoading(FileLoading):
         # The user's own file has no limit.
         yield from [Share(file, file.size) for file in find(start.home, *_NAMES) if not _is_blank(file)][:1]
         folders, config = _project(start)
-        budget, fallbacks = (
-            config.get("project_doc_max_bytes", _BUDGET),
-            config.get("project_doc_fallback_filenames", []),
-        )
+        budget = config.get("project_doc_max_bytes", _BUDGET)
+        fallbacks = config.get("project_doc_fallback_filenames", [])
         if not isinstance(budget, int) or budget <= 0 or not is_names(fallbacks):
             return
         limit = f"Codex reads {budget:,} bytes of a project's rule files in all (`project_doc_max_bytes`)."
@@ -29,7 +27,8 @@ class CodexLoading(FileLoading):
             # Here even an empty override hides the others.
             for file in find(folder, *_NAMES, *fallbacks)[:1]:
                 if not _is_blank(file):
-                    yield Share(file, kept := min(file.size, budget), limit)
+                    kept = min(file.size, budget)
+                    yield Share(file, kept, limit)
                     budget -= kept
 
 

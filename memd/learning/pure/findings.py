@@ -92,12 +92,11 @@ def _said(finding: Finding, span: tuple[int, int], *, wants_global: bool) -> Fin
     is_theirs = not rule or len(from_user) > len(from_paste | from_agent) / 2
     context = " ".join(each.voice for each in quoted)
     evidence = (shorten(turn.prompt[span[0] : span[1]], limits.ITEM_CHARS),)
+    is_global = wants_global and (holds_everywhere(rule, context) or holds_everywhere(evidence[0], ""))
     return replace(
         finding,
         memory=replace(finding.memory, evidence=evidence, branch=turn.branch if names_this_branch(context) else ""),
-        scope="global"
-        if wants_global and (holds_everywhere(rule, context) or holds_everywhere(evidence[0], ""))
-        else "project",
+        scope="global" if is_global else "project",
         sure=finding.sure and is_plain and is_theirs,
     )
 

@@ -23,10 +23,12 @@ def folder_frame(files: Sequence[FileRules], budget: int, room: int) -> tuple[st
     """The text, and how many rules it holds. They are the first ones, so that the agent can read on from there."""
     least, most = 0, min(budget, sum(len(file.rules) for file in files))
     while least < most:
-        text = _frame(files, count := (least + most + 1) // 2)
-        least, most = (
-            (count, most) if count_tokens(text) <= budget and len(text.encode()) <= room else (least, count - 1)
-        )
+        count = (least + most + 1) // 2
+        text = _frame(files, count)
+        if count_tokens(text) <= budget and len(text.encode()) <= room:
+            least = count
+        else:
+            most = count - 1
     text = _frame(files, least)
     return (text, least) if files and len(text.encode()) <= room else ("", 0)
 

@@ -49,10 +49,7 @@ class Score:
 
     @property
     def strength(self) -> float:
-        strength = self.match
-        for weight in self.weights.values():
-            strength *= weight
-        return strength
+        return math.prod(self.weights.values(), start=self.match)
 
     @property
     def value(self) -> float:
@@ -102,12 +99,9 @@ def apply_threshold(scores: Sequence[Score], min_score: float, memories: int) ->
     needed = min_score / (1 - min_score) if min_score < 1 else float("inf")
     best = max((each.strength for each in scores), default=0)
     least = needed * _COMPANION_SHARE_OF_GATE if best >= needed else needed
+    near_best = min(_SHARE_OF_BEST * best, sure * needed)
     return [
-        "below_gate"
-        if each.strength < least
-        else "far_below_best"
-        if each.strength < min(_SHARE_OF_BEST * best, sure * needed)
-        else "passed"
+        "below_gate" if each.strength < least else "far_below_best" if each.strength < near_best else "passed"
         for each in scores
     ]
 

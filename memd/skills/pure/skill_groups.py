@@ -44,10 +44,8 @@ def groups(memories: Sequence[Memory], taken: Set[str]) -> list[Group]:
     for seed in list(left):
         if seed not in left or not _steps(seed):
             continue
-        members = [m for m in left if m is seed or _related(seed, m, subjects[seed.id] & subjects[m.id])][
-            :_MOST_MEMBERS
-        ]
-        members.sort(key=lambda m: m is not seed)
+        related = [m for m in left if m is seed or _related(seed, m, subjects[seed.id] & subjects[m.id])]
+        members = sorted(related[:_MOST_MEMBERS], key=lambda m: m is not seed)
         is_procedure = seed.kind == "workflow" or sum(_steps(m) > 0 for m in members) >= 2
         if is_procedure and len(members) >= (2 if seed.kind == "workflow" else 3):
             found.append(Group(name_for(members, {*taken, *(group.name for group in found)}), tuple(members)))

@@ -73,7 +73,8 @@ def fold(usage: Usage, entry: UsageEvent) -> Usage:
 def fold_day(day: Day | None, entry: UsageEvent) -> Day | None:
     counter = "learned" if (entry.type, entry.note) == ("created", "learned") else entry.type
     if counter in _COUNTED_BY_DAY:
-        return replace(day := day or Day(), **{counter: getattr(day, counter) + 1})
+        day = day or Day()
+        return replace(day, **{counter: getattr(day, counter) + 1})
     if entry.type != "prompt":
         return day or (Day() if entry.type in _MARKS_A_DAY else None)
     day, tokens = day or Day(), int(entry.note or 0)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of, skipped
+from memd.transfer.importers.plugin_files import LIST_BYTES, PluginStore, records_of, skipped
 from memd.transfer.pure import dsh_memory, dsh_memory_logs
 from memd.transfer.pure.plugin_values import Row, guarded, text_of
 from memd.transfer.pure.records import ImportedMemory, ImportedTask, ImportedTaskList, Record
@@ -22,7 +22,7 @@ _REST_OF_DATABASE = (
 )
 
 
-def read(store: Store) -> Iterator[Record]:
+def read(store: PluginStore) -> Iterator[Record]:
     database = store.provenance(store.root / "memory.db")
     tables: dict[str, list[Row]] = defaultdict(list)
     if parts := store.take("memory.db", "memory.db-wal"):
@@ -63,7 +63,7 @@ def read(store: Store) -> Iterator[Record]:
         yield guarded(database, f"baseline {number}", dsh_memory_logs.baseline, database, row)
 
 
-def _lessons(store: Store, tables: dict[str, list[Row]]) -> Iterator[Record]:
+def _lessons(store: PluginStore, tables: dict[str, list[Row]]) -> Iterator[Record]:
     database = store.provenance(store.root / "memory.db")
     evidence: dict[str, list[Row]] = defaultdict(list)
     for row in tables["evidence"]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from memd.core.errors import FormatError
 from memd.store.foreign_files import read_text
-from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of, skipped
+from memd.transfer.importers.plugin_files import LIST_BYTES, PluginStore, records_of, skipped
 from memd.transfer.importers.plugin_places import GLOBAL_MEMFUSE
 from memd.transfer.pure import memfuse
 from memd.transfer.pure.plugin_values import Row, json_of, list_of, row_of
@@ -19,7 +19,7 @@ _READ_FOR = {
 }
 
 
-def read(store: Store) -> Iterator[Record]:
+def read(store: PluginStore) -> Iterator[Record]:
     # The default root serves every project, so lying in dsh's home does not make it global.
     if store.root.name not in GLOBAL_MEMFUSE:
         store = replace(store, owner=Provenance(store.owner.file))

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from memd.transfer.importers.plugin_files import LIST_BYTES, Store, records_of
+from memd.transfer.importers.plugin_files import LIST_BYTES, PluginStore, records_of
 from memd.transfer.importers.plugin_places import PROJECT_HASH, owner_of
 from memd.transfer.pure import my_memory
 from memd.transfer.pure.records import Provenance, Record
 
 
-def read(store: Store) -> Iterator[Record]:
+def read(store: PluginStore) -> Iterator[Record]:
     for file in store.take("memory.json", "candidates.json", "prompts.json", "projects/*.json"):
         yield from read_list(file)
     if store.root.name == "agent-memory":

@@ -17,7 +17,7 @@ LIST_BYTES = 32 * limits.FILE_BYTES
 
 
 @dataclass(slots=True)
-class Store:
+class PluginStore:
     """Each reader takes the files that it knows. What is left in the end is reported."""
 
     root: Path

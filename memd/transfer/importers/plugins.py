@@ -8,7 +8,7 @@ from pathlib import Path
 from memd.hosts import dsh
 from memd.transfer.importers import dsh_memory, folders, memfuse, my_memory
 from memd.transfer.importers import plugin_places as places
-from memd.transfer.importers.plugin_files import Store, children, is_file, looks_like, records_of, skipped, walk
+from memd.transfer.importers.plugin_files import PluginStore, children, is_file, looks_like, records_of, skipped, walk
 from memd.transfer.pure.dsh_memory import is_lesson, lesson
 from memd.transfer.pure.memfuse import is_memory, memory
 from memd.transfer.pure.records import ImportSource, Provenance, Record, Skipped
@@ -73,7 +73,7 @@ def _read_each(stores: list[Path]) -> Iterator[Record]:
 
 
 def _read_store(root: Path, paths: Iterable[Path], apart: Iterable[Path] = ()) -> Iterator[Record]:
-    store = Store(root, places.owner_of(root))
+    store = PluginStore(root, places.owner_of(root))
     for found in (found for path in paths for found in walk(path)):
         if any(Path(found.provenance.file if isinstance(found, Skipped) else found).is_relative_to(it) for it in apart):
             continue

@@ -53,9 +53,6 @@ class Framed:
     def flag(self, key: str) -> bool:
         return self.word(key).lower() in _YES
 
-    def count(self, key: str) -> int:
-        return count_of(self.word(key), key) or 0
-
     def items(self, key: str) -> tuple[str, ...]:
         entry = self.entry(key)
         return within_limits(read_items(entry)) if entry else ()
