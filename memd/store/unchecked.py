@@ -30,9 +30,13 @@ class Unchecked:
 def mark_if_guarded(state: State) -> None:
     """Shims cannot read the state. They count calls only while this file exists."""
     mark = state.path.with_name("guarded")
-    guarded = state.rows("select 1 from records where kind = 'guard' and json_extract(value, '$.lifted') is not true")
+    in_force = "json_extract(value, '$.lifted') is not true and json_extract(value, '$.retired') is not true"
+    guarded = state.rows(f"select 1 from records where kind = 'guard' and {in_force}")
     with suppress(OSError):
-        mark.touch(0o600) if guarded else mark.unlink(missing_ok=True)
+        if guarded:
+            mark.touch(0o600)
+        else:
+            mark.unlink(missing_ok=True)
 
 
 def untold(home: Home) -> Unchecked | None:

@@ -65,14 +65,25 @@ def test_an_error_reply_counts(daemon, repo):
     assert daemon.call("stats")["unchecked"]["calls"] == 2
 
 
-@pytest.mark.parametrize("past", ["none", "lifted"])
+@pytest.mark.parametrize("past", ["none", "lifted", "forgotten"])
 def test_nothing_is_counted_for_a_person_with_no_guard_in_force(daemon, repo, past):
     if past == "lifted":
         assert daemon.cli("guard", "lift", guard(daemon, repo), cwd=repo).returncode == 0
+    elif past == "forgotten":
+        daemon.call("forget", id=guard(daemon, repo), cwd=repo)
     daemon.kill()
     work(daemon, repo)
     assert not message(daemon, repo, "Stop")
     assert not (daemon.home / "unchecked").exists()
+
+
+def test_calls_count_again_once_a_forgotten_guard_is_restored(daemon, repo):
+    name = guard(daemon, repo)
+    daemon.call("forget", id=name, cwd=repo)
+    daemon.call("restore", id=name, cwd=repo)
+    daemon.kill()
+    work(daemon, repo)
+    assert TWO in message(daemon, repo, "Stop")
 
 
 def test_calls_are_kept_for_a_week_once_told_and_a_torn_line_spoils_nothing(sandbox):
