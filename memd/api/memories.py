@@ -31,7 +31,7 @@ class Written(Result):
     scope: Scope
     shared: bool
     outcome: Literal["created", "reinforced", "superseded", "queued", "archived", "shared", "guarded", "lifted"]
-    """The last two come only from approving a request to forget or an offer to share."""
+    """`archived`, `shared`, `guarded` and `lifted` come only from approving an item in review."""
     similar: list[MemoryView]
     """Near neighbours, nearest first."""
     masked: list[str]

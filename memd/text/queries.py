@@ -55,6 +55,5 @@ def error_line(error: str) -> str:
 
 
 def _is_prose(line: str) -> bool:
-    return not _MACHINE_LINE.match(line) and len(_WORD.findall(line[:_LINE_CHARS])) >= 0.5 * len(
-        line[:_LINE_CHARS].split()
-    )
+    opening = line[:_LINE_CHARS]
+    return not _MACHINE_LINE.match(line) and len(_WORD.findall(opening)) >= 0.5 * len(opening.split())
