@@ -61,10 +61,10 @@ class _Server:
                 self._answer(message["id"], message["method"], params)
             except _RefusalError as refusal:
                 self._send(message["id"], refusal)
-        elif message.get("method") == "notifications/cancelled" and (
-            call := self._calls.get(repr(params.get("requestId")))
-        ):
-            call.cancel()
+        elif message.get("method") == "notifications/cancelled":
+            call = self._calls.get(repr(params.get("requestId")))
+            if call:
+                call.cancel()
         return None
 
     def _answer(self, request_id: object, method: object, params: Json) -> None:

@@ -1,9 +1,9 @@
 """Guards that wait for this person: those that arrive or change in a file, and those that memd suggests."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
+from memd.core.digests import hex_digest
 from memd.core.guard import Guard
 from memd.core.memory import Memory
 from memd.core.stored import Pending, Stored
@@ -93,4 +93,4 @@ def _was_declined(root: Root, memory: Memory) -> bool:
 
 def _digest(memory: Memory) -> str:
     terms = memory.guard and terms_of(memory, memory.guard)
-    return hashlib.blake2b(f"{memory.id} {terms}".encode(), digest_size=6).hexdigest()
+    return hex_digest(f"{memory.id} {terms}", 6)

@@ -16,7 +16,7 @@ from memd.hosts.lines import tail
 from memd.hosts.pure import gemini_family as family
 from memd.hosts.pure.hooks import Event, HookInput, Payload, Reply
 from memd.hosts.pure.transcripts import TEXT_CHARS, Clip, TurnDraft, TurnReader
-from memd.hosts.pure.values import moment, text_at
+from memd.hosts.pure.values import MALFORMED, moment, text_at
 from memd.hosts.rule_loading import RuleLoading
 from memd.hosts.setup.hooks import Hooks
 from memd.hosts.setup.installation import Installation
@@ -37,7 +37,6 @@ _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 """What the host has the model say to the summary that replaces the history."""
 _NO_ANSWER = "[no response text]"
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\n +- (/.*)")
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class _Hooks(family.FamilyHooks):
@@ -86,10 +85,6 @@ class _Hooks(family.FamilyHooks):
             return [events[0] | {"exit_code": 1, "output": error}]
         return events
 
-    def command_outcome(self, payload: Payload) -> Event:
-        status, output = family.shell_outcome(text_at(payload.get("tool_response"), "llmContent"))
-        return {"exit_code": status, "output": output}
-
 
 def _error(payload: Payload) -> str:
     response = payload.get("tool_response")
@@ -100,7 +95,7 @@ def _last_compaction(lines: list[bytes]) -> str:
     """No hook follows one, and `PreCompress` fires before every request."""
     for line in reversed(lines):
         if _AFTER_SUMMARY.encode() in line:
-            with suppress(*_MALFORMED):
+            with suppress(*MALFORMED):
                 if (record := json.loads(line))["content"] == [{"text": _AFTER_SUMMARY}]:
                     return text_at(record, "id")[:255]
     return ""
@@ -112,7 +107,7 @@ def _delegation(lines: list[bytes], payload: Payload) -> Any:
     The parent's own calls are in its transcript before they run. Subagents that run together count as the first.
     """
     for line in reversed(lines):
-        with suppress(*_MALFORMED):
+        with suppress(*MALFORMED):
             if (record := json.loads(line))["type"] not in ("user", "gemini"):
                 continue
             calls = record.get("toolCalls") or []

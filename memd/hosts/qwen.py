@@ -63,10 +63,6 @@ class _Hooks(family.FamilyHooks):
             return [events[0] | {"exit_code": status, "output": output}]
         return events
 
-    def command_outcome(self, payload: Payload) -> Event:
-        status, output = family.shell_outcome(text_at(payload.get("tool_response"), "llmContent"))
-        return {"exit_code": status, "output": output}
-
 
 class _Reader(TurnReader):
     def __init__(self, clip: Clip) -> None:

@@ -103,7 +103,7 @@ def _title(host: str) -> str:
 
 
 def resume(store: Store, params: ResumeParams) -> Resumed:
-    here = _Here(store, store.roots.locations(params.cwd, None)[0], params.cwd)
+    here = _Here(store, store.roots.nearest(params.cwd), params.cwd)
     conversation, asking = (mask(name) if name else None for name in (params.conversation, params.session))
     wanted = Filter(
         but=asking,
@@ -134,7 +134,7 @@ def _moment(day: date, at: time) -> datetime:
 
 def for_agent(store: Store, params: ResumeParams) -> str:
     found, now = resume(store, params), store.clock.now()
-    records = Handovers(store.state, store.roots.locations(params.cwd, None)[0].id)
+    records = Handovers(store.state, store.roots.nearest(params.cwd).id)
     others = filter(None, (records.get(each.session) for each in found.conversations if each.session != found.chosen))
     listed = [
         f'- {wording.where(each, _title(each.host), now)}, "{wording.topic(each)}" [conversation {each.session}]'

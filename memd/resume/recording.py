@@ -1,6 +1,5 @@
 """Keeping a conversation's record current. It is written at each step, as the host may be killed at the next."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -8,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memd.api.events import EventParams
+from memd.core.digests import hex_digest
 from memd.core.errors import FormatError, GitError, LimitError, StorageError
 from memd.core.handover import Handover
 from memd.core.turns import HostTurn, Step
@@ -69,17 +69,15 @@ def observe_missed(store: Store, host: str, told: HostTurn) -> None:
 def retract(store: Store, live: OpenConversation) -> None:
     """The prompt under way has turned out to be the host's own."""
     said = record.asked(keepable(live.prompt or "", _TEXT_CHARS))
+    records, session = Handovers(store.state, live.state.recorded_in), live.state.session
+
+    def without_it(held: Handover) -> Handover:
+        return replace(held, prompts=tuple(each for each in held.prompts if each != said), is_cut_short=False)
+
     with suppress(StorageError):
-        Handovers(store.state, live.state.recorded_in).change(
-            live.state.session,
-            lambda held: replace(
-                held, prompts=tuple(each for each in held.prompts if each != said), is_cut_short=False
-            ),
-        )
-        if (
-            held := (records := Handovers(store.state, live.state.recorded_in)).get(live.state.session)
-        ) and not held.prompts:
-            records.remove(held.session)
+        records.change(session, without_it)
+        if (held := records.get(session)) and not held.prompts:
+            records.remove(session)
     live.state.recorded_in = ""
 
 
@@ -91,7 +89,7 @@ def worktree_of(location: RootLocation, cwd: str | None) -> str:
 def digest_of(file: Path) -> str:
     """Empty if it is gone."""
     try:
-        return hashlib.blake2b(read_bytes(file), digest_size=6).hexdigest()
+        return hex_digest(read_bytes(file), 6)
     except FormatError:
         return "large" if os.access(file, os.F_OK) else ""
 

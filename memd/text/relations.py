@@ -68,10 +68,6 @@ def _affirmed(claim: Claim) -> set[str]:
     return {key for sentence in claim.sentences for key in sentence.keys("affirmed")}
 
 
-def _rejected(claim: Claim) -> set[str]:
-    return {key for sentence in claim.sentences for key in sentence.keys("denied", "given up")} - _affirmed(claim)
-
-
 def _opposite(one: Sentence, other: Sentence) -> bool:
     """The same statement, affirmed and denied; or "X, not Y" against "Y, not X"."""
     mine, theirs = (set(sentence.keys("denied", "given up")) for sentence in (one, other))

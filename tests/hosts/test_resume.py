@@ -8,8 +8,6 @@ from tests.hosts.story import RUNNERS
 
 pytestmark = pytest.mark.needs("resume")
 
-pytestmark = pytest.mark.needs("resume")
-
 INSTRUCTION = "Keep the old flag names working."
 
 
@@ -26,7 +24,8 @@ def records(request):
         ("dsh-0.1.5", "gemini"),
         ("gemini", "qwen"),
         ("qwen", "copilot"),
-        ("copilot", "codex"),
+        ("copilot", "opencode"),
+        ("opencode", "codex"),
     ],
 )
 def test_work_that_was_killed_in_one_host_is_taken_up_in_another(first, second, set_up, daemon, repo):

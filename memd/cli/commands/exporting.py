@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -64,9 +65,8 @@ def _lines(scope: Scope | None) -> Iterator[str]:
 def _in_force(scope: Scope) -> Iterator[MemoryView]:
     offset, now = 0, datetime.now(UTC)
     has_shared_part = call(STATS, here(Located)).roots[0].private_path is not None
-    while page := call(
-        LIST, here(ListParams, scope=scope, state="active", limit=limits.RESULTS, offset=offset)
-    ).memories:
+    wanted = partial(here, ListParams, scope=scope, state="active", limit=limits.RESULTS)
+    while page := call(LIST, wanted(offset=offset)).memories:
         offset += len(page)
         for memory in page:
             # A rule file's rules are written down already.

@@ -17,6 +17,7 @@ from memd.cli.setup.host_model import Consent, can_lend
 from memd.cli.views import local_time
 from memd.core.errors import MemdError, NoProjectError, SettingsError
 from memd.core.home import Home
+from memd.core.spaces import escaped
 from memd.hosts.host import Host
 from memd.hosts.setup import launchd, systemd
 from memd.hosts.setup.installation import Installation
@@ -64,8 +65,7 @@ def diagnose(installation: Installation) -> Diagnosis:
 
 def _check(subject: str, status: Status, message: str, cure: str = "") -> Check:
     # JSON cannot carry the stand-ins for a path's bytes that are not UTF-8.
-    message, cure = (text.encode(errors="backslashreplace").decode() for text in (message, cure))
-    return Check(subject=subject, status=status, message=message, cure=cure)
+    return Check(subject=subject, status=status, message=escaped(message), cure=escaped(cure))
 
 
 def _broken(subject: str, error: MemdError) -> Check:

@@ -40,6 +40,10 @@ class FamilyHooks(JsonHooks):
             event = event | {"cwd": os.path.normpath(os.path.join(text_at(payload, "cwd"), folder))}  # noqa: PTH118
         return super().events(event, payload)
 
+    def command_outcome(self, payload: Payload) -> Event:
+        status, output = shell_outcome(text_at(payload.get("tool_response"), "llmContent"))
+        return {"exit_code": status, "output": output}
+
 
 def typed(prompt: str) -> str:
     """Without the files that `@` attached, and what hooks added."""
