@@ -2,7 +2,7 @@
 
 from tests.hosts.dialects import ToolCall
 from tests.hosts.model import Memd, Overflow, Read, Shell, ShellIn, Subagent, Write
-from tests.hosts.runner import INSTALLED, Host, installed, merge_json, node_path
+from tests.hosts.runner import Host, merge_json, run_by_node
 
 
 class Gemini(Host):
@@ -11,17 +11,15 @@ class Gemini(Host):
 
     def __init__(self, home, model):
         super().__init__(home, model)
-        self.program = installed("gemini/node_modules/.bin/gemini")
+        self.program = run_by_node(home / ".gemini-bin" / "gemini", "gemini/node_modules/.bin/gemini")
         self.folder = home / ".gemini"
         self.options = ["--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command,invoke_agent"]
         self.env |= {
-            "PATH": node_path(),
             "GEMINI_API_KEY": "dummy",
             "GOOGLE_GEMINI_BASE_URL": model.url,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             # Or it loads twice, the second time with a larger heap.
             "GEMINI_CLI_NO_RELAUNCH": "true",
-            "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
         }
         merge_json(
             self.folder / "settings.json",

@@ -2,7 +2,7 @@
 
 from tests.hosts.dialects import ToolCall
 from tests.hosts.model import Memd, Overflow, Read, Shell, ShellIn, Subagent, Write
-from tests.hosts.runner import INSTALLED, Host, installed, merge_json, node_path
+from tests.hosts.runner import Host, merge_json, run_by_node
 
 
 class Qwen(Host):
@@ -13,16 +13,14 @@ class Qwen(Host):
 
     def __init__(self, home, model):
         super().__init__(home, model)
-        self.program = installed("qwen/node_modules/.bin/qwen")
+        self.program = run_by_node(home / ".qwen-bin" / "qwen", "qwen/node_modules/@qwen-code/qwen-code/cli.js")
         self.folder = home / ".qwen"
         self.options = ["--approval-mode", "auto-edit", "--allowed-tools", "run_shell_command,agent"]
         self.env |= {
-            "PATH": node_path(),
             "OPENAI_API_KEY": "dummy",
             "OPENAI_BASE_URL": f"{model.url}/v1",
             "OPENAI_MODEL": self.lent_model,
             "QWEN_CODE_NO_RELAUNCH": "true",
-            "NODE_COMPILE_CACHE": str(INSTALLED / "compiled"),
         }
         merge_json(
             self.folder / "settings.json",

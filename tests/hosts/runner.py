@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -28,11 +29,15 @@ def installed(pattern):
     raise FileNotFoundError(f"There is no {pattern} in {INSTALLED}. Run tests/hosts/install.sh.")
 
 
-def node_path():
-    """A PATH for a host that is a script for Node."""
+def run_by_node(program, pattern):
+    """Makes `program` run an installed script. In so short a run, Node's optimisers would take half of the time."""
     if not (node := shutil.which("node")):
-        raise FileNotFoundError("This host needs Node 20 or later on PATH.")
-    return f"{os.defpath}:{Path(node).parent}"
+        raise FileNotFoundError(f"{program.name} needs Node 20 or later on PATH.")
+    command = shlex.join([node, "--liftoff-only", "--no-opt", "--expose-gc", str(installed(pattern))])
+    program.parent.mkdir(exist_ok=True)
+    program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    program.chmod(0o755)
+    return program
 
 
 def merge_json(file, **values):
