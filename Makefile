@@ -24,7 +24,8 @@ test-panel: $(READY)
 
 test-hosts: $(READY)
 	PYTHON=$(PYTHON) tests/hosts/install.sh
-	tests/hosts/offline.sh $(BIN)/pytest -n 2 tests/hosts
+	tests/hosts/offline.sh $(BIN)/pytest -n 2 --dist worksteal -m "not alone" tests/hosts
+	tests/hosts/offline.sh $(BIN)/pytest -m alone tests/hosts
 
 # Takes the oldest and the newest Python on PATH, or of MEMD_TEST_PYTHONS (paths with : between them).
 test-install: $(READY) | $(BIN)/uv

@@ -24,6 +24,7 @@ def test_the_turn_completes_without_the_daemon(host, daemon, repo, blow):
     assert REQUEST not in note.read_text()
 
 
+@pytest.mark.alone
 def test_the_first_prompt_of_the_day_gets_its_memories(host, daemon, repo):
     daemon.call("write", cwd=repo, **RULE)
     daemon.kill()

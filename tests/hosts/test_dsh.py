@@ -205,6 +205,7 @@ def test_what_a_hung_daemon_answers_late_arrives_as_messages(dsh, daemon, repo):
     assert [request.prompts.count(PINNED) for request in (second, compacted)] == [1, 1]
 
 
+@pytest.mark.alone
 def test_an_absent_daemon_is_started_and_delivers_without_changing_the_system_prompt(dsh, daemon, repo):
     daemon.kill()
     del dsh.env["MEMD_AUTOSTART"]
