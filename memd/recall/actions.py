@@ -48,10 +48,9 @@ def paths_of(context: RecallContext, path: str | None, commands: Sequence[Sequen
     return [relative_path(context, each) for each in filter(None, [path, *arguments])]
 
 
-def reminders(gated: GatedHits, *, is_reading: bool) -> list[Hit]:
-    """The constraints that an action names. To read a file breaks none."""
-    named = [hit for hit in gated.passed() if key_of(hit) in gated.triggers and not is_reading]
-    return [hit for hit in named if is_constraint(hit.stored.memory)]
+def reminders(gated: GatedHits) -> list[Hit]:
+    """The constraints that an action names. A read counts too: by the time of the edit, its text has been written."""
+    return [hit for hit in gated.passed() if key_of(hit) in gated.triggers and is_constraint(hit.stored.memory)]
 
 
 def _by_fit(

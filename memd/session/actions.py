@@ -26,7 +26,7 @@ def on_action(
     room -= len(folder_rules.encode()) + 1
     gated = actions.for_action(context, params, [each.text for each in live.requests])
     had = live.state.seen() | {key_of(hit) for hit in gated.hits if context.is_loaded_by_host(hit.stored.memory)}
-    due = [hit for hit in actions.reminders(gated, is_reading=params.tool == "read") if key_of(hit) in had - turn.told]
+    due = [hit for hit in actions.reminders(gated) if key_of(hit) in had - turn.told]
     reminded, reminder = due[:_MOST_REMINDERS], _reminder(due[:_MOST_REMINDERS])
     for at, hit in enumerate(gated.hits):
         if context.is_loaded_by_host(hit.stored.memory):
