@@ -28,7 +28,8 @@ export default async function timeline({ cwd }) {
     return { found: conversations, known: hosts };
   };
   const reload = follower(list, fetch, ({ found, known }) => {
-    const titles = new Map([...found.map(({ host }) => [host, host]), ...Object.entries(known)]);
+    const titles = new Map(Object.entries(known));
+    for (const { host } of found) if (!titles.has(host)) titles.set(host, host);
     for (const [host, title] of titles) {
       if (host && ![...hosts.options].some(({ value }) => value === host)) hosts.append(h("option", { value: host }, title));
     }
