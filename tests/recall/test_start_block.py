@@ -93,6 +93,13 @@ def test_a_constraint_comes_again_once_a_turn_and_no_other_note_does(send, save)
         assert (ids(first), first["context"].count("\n"), second["context"]) == ([ban], 0, "")
 
 
+def test_a_constraint_comes_again_when_its_file_is_read(send, save):
+    ban = save("Never edit generated code.", kind="constraint", priority="P0", paths=["gen/"])
+    send("session_start")
+    send("prompt", text="fix the client")
+    assert [ids(send("tool_start", tool=tool, path="gen/client.ts")) for tool in ("read", "edit")] == [[ban], []]
+
+
 def test_a_memory_comes_again_after_a_rewind(send, save):
     name = save("Squash merge pull requests.")
     for text in ("merge the pull request", "merge the pull request", "merge the pull request carefully"):
