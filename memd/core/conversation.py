@@ -1,4 +1,4 @@
-"""What memd knows about one conversation. It holds none of the user's prompts."""
+"""What memd knows about one conversation."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -53,6 +53,8 @@ class Conversation(BaseModel):
     """The conversation whose record it was given."""
     recap: Literal["", "due", "given"] = ""
     """Of the user's instructions, after a compaction, which some hosts report more than once."""
+    recap_at_start: str = ""
+    """The recap that last came with the start block. A host adds a start again unless it is the same to the byte."""
     held: str = ""
     """Context for which the host's hook had no place, until one has."""
     mark: str = ""
@@ -82,6 +84,7 @@ class Conversation(BaseModel):
         self.matched = [key for key in self.matched if key.partition("/")[2] != memory_id]
         self.asked = self.allowed = []
         self.held = "" if memory_id in self.held or any(each in self.held for each in quoted) else self.held
+        self.recap_at_start = ""
         self.numbered = ["/" if key.partition("/")[2] == memory_id else key for key in self.numbered]
         for keyed in (self.in_block, self.at_start, self.heard, self.shown, self.shown_in_turn):
             for key in [key for key in keyed if key.partition("/")[2] == memory_id]:

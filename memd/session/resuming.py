@@ -34,6 +34,7 @@ def recap_if_due(store: Store, conversation: Conversation, params: EventParams, 
         params.type == "compact" and not ((host := find_host(params.host)) and host.hooks)
     )
     if conversation.recap != "due" or not is_heard or room < _LEAST_RECAP_BYTES:
-        return ""
-    conversation.recap = "given"
-    return handing_over.recap(store, conversation, params.cwd, room)
+        return conversation.recap_at_start if params.type == "session_start" else ""
+    conversation.recap, text = "given", handing_over.recap(store, conversation, params.cwd, room)
+    conversation.recap_at_start = text if params.type == "session_start" else ""
+    return text

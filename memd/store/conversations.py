@@ -138,8 +138,10 @@ class Conversations:
         quoted = [title, *(" ".join(each.split())[:_TELLING_CHARS] for each in (memory.text, *memory.evidence))]
         for name in {*self.stored.keys(), *self._live.copy()}:
             state = self.stored.get(name)
-            is_quoted = state and any(each in f"{state.block or ''}{state.held}" for each in quoted)
-            if name in self._live or is_quoted or (state and memory.id in state.model_dump_json()):
+            may_quote = state and (
+                state.recap_at_start or any(each in f"{state.block or ''}{state.held}" for each in quoted)
+            )
+            if name in self._live or may_quote or (state and memory.id in state.model_dump_json()):
                 with self.named(name) as live:
                     live.replies.clear()
                     live.state.forget(memory.id, quoted)

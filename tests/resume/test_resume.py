@@ -173,6 +173,20 @@ def test_the_users_instructions_come_back_once_after_compaction(memd, repo, turn
     assert [told.count(each) for each in ("不要改数据库结构", "leave the config loader alone")] == [1, 1]
 
 
+def test_a_start_after_compaction_stays_the_same_until_a_purge(memd, repo, turn, say):
+    rule = "Leave the config loader alone."
+    turn(f"{TASK} {rule}")
+    say("compact", "s")
+    first = say("session_start", "s")
+    turn("no, never touch the schema")
+    assert rule in first
+    assert say("session_start", "s") == first
+
+    memd.restart()
+    memd.call("purge", id=memd.call("write", text=rule, cwd=repo)["id"], cwd=repo)
+    assert rule not in say("session_start", "s")
+
+
 def test_what_is_private_secret_or_switched_off_is_not_kept(memd, repo, turn):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     turn(
