@@ -1,7 +1,8 @@
 """Suggesting skills: with no model, one at a time, and each once."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from memd.api.skills import Offer, OfferParams, Suggestion
@@ -33,6 +34,7 @@ class _Offers:
     """The suggestion that is on its way to the user."""
     grouped: object = None
     """What the last search for one had to go on."""
+    searching: threading.Lock = field(default_factory=threading.Lock)
 
 
 def open_groups(store: Store, root: Root) -> list[Group]:
@@ -57,19 +59,32 @@ def suggestion(root: Root, group: Group) -> Suggestion:
 
 
 def next_offer(store: Store, roots: Sequence[Root], session: str, *, in_prompt: bool = True) -> Suggestion | None:
-    now = store.clock.now()
     for root in roots if store.settings().skills.suggest else ():
         offers = root.scratch(_Offers)
-        if offers.offered and now - offers.offered.at < _IN_FLIGHT:
+        # What another conversation is searching for is that one's to offer.
+        if not offers.searching.acquire(blocking=False):
             continue
-        # Grouping is too slow for every prompt, and changes little until another memory is proven.
-        if (seen := (_proven(store, root), now.date())) == offers.grouped or not seen[0]:
-            continue
-        for group in open_groups(store, root):
-            if not skill_groups.is_covered(group, root.skills.value.offered):
-                offers.offered = _Offered(group.name, group.ids, in_prompt, session, now)
+        try:
+            if group := _unoffered(store, root, offers):
+                offers.offered = _Offered(group.name, group.ids, in_prompt, session, store.clock.now())
                 return suggestion(root, group)
-        offers.grouped = seen
+        finally:
+            offers.searching.release()
+    return None
+
+
+def _unoffered(store: Store, root: Root, offers: _Offers) -> Group | None:
+    now = store.clock.now()
+    if offers.offered and now - offers.offered.at < _IN_FLIGHT:
+        return None
+    # Grouping is too slow for every prompt, and changes little until another memory is proven.
+    if (seen := (_proven(store, root), now.date())) == offers.grouped or not seen[0]:
+        return None
+    offered = root.skills.value.offered
+    for group in open_groups(store, root):
+        if not skill_groups.is_covered(group, offered):
+            return group
+    offers.grouped = seen
     return None
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,14 @@ def test_only_proven_related_memories_are_suggested(memd, repo, members, skill):
     assert suggestion["when"][0] == "cut a release"
     memd.set("skills.proven_after", 4)
     assert skill("list")["suggestions"] == []
+
+
+def test_conversations_that_begin_together_get_one_suggestion_between_them(memd, repo, members):
+    def prompt(session):
+        return memd.call("event", type="prompt", session=session, cwd=repo, text="Paint it.")["context"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum("suggests a skill" in told for told in pool.map(prompt, "stuvwxyz")) == 1
 
 
 def test_a_suggestion_comes_once_but_again_if_it_was_never_delivered(memd, repo, members, turn):

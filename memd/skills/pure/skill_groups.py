@@ -38,18 +38,25 @@ def is_proven(usage: Usage, conversations: int) -> bool:
 
 def groups(memories: Sequence[Memory], taken: Set[str]) -> list[Group]:
     """Each is built around one memory, so that a chain of loose links cannot join two subjects."""
-    left = sorted((m for m in memories if m.kind != "preference"), key=lambda m: (-_steps(m), m.id))
-    subjects = {m.id: {t for t in memory_terms(m) if not is_common(t) and len(t) > 1 and t[0] != CONCEPT} for m in left}
+    steps = {m.id: _steps(m) for m in memories if m.kind != "preference"}
+    left = {m.id: m for m in sorted((m for m in memories if m.id in steps), key=lambda m: (-steps[m.id], m.id))}
+    subjects = {name: _subjects(m) for name, m in left.items()}
+    labels = {name: {label.casefold() for label in (*m.tags, *m.cues, *m.commands)} for name, m in left.items()}
+
+    def is_related(first: str, second: str) -> bool:
+        return bool(labels[first] & labels[second]) or len(subjects[first] & subjects[second]) >= _SHARED_TERMS
+
     found: list[Group] = []
-    for seed in list(left):
-        if seed not in left or not _steps(seed):
+    for seed in list(left.values()):
+        if seed.id not in left or not steps[seed.id]:
             continue
-        related = [m for m in left if m is seed or _related(seed, m, subjects[seed.id] & subjects[m.id])]
+        related = [m for m in left.values() if m is seed or is_related(seed.id, m.id)]
         members = sorted(related[:_MOST_MEMBERS], key=lambda m: m is not seed)
-        is_procedure = seed.kind == "workflow" or sum(_steps(m) > 0 for m in members) >= 2
+        is_procedure = seed.kind == "workflow" or sum(steps[m.id] > 0 for m in members) >= 2
         if is_procedure and len(members) >= (2 if seed.kind == "workflow" else 3):
             found.append(Group(name_for(members, {*taken, *(group.name for group in found)}), tuple(members)))
-            left = [m for m in left if m not in members]
+            for member in members:
+                del left[member.id]
     return found
 
 
@@ -62,9 +69,8 @@ def _steps(memory: Memory) -> int:
     return 10 * (memory.kind == "workflow") + min(len(_STEP.findall(memory.text[:2000])), 5) + bool(memory.commands)
 
 
-def _related(first: Memory, second: Memory, shared_terms: set[str]) -> bool:
-    labels = [{label.casefold() for label in (*m.tags, *m.cues, *m.commands)} for m in (first, second)]
-    return bool(labels[0] & labels[1]) or len(shared_terms) >= _SHARED_TERMS
+def _subjects(memory: Memory) -> set[str]:
+    return {term for term in memory_terms(memory) if not is_common(term) and len(term) > 1 and term[0] != CONCEPT}
 
 
 def name_for(members: Sequence[Memory], taken: set[str]) -> str:
