@@ -4,6 +4,7 @@ Twenty threads that share one interpreter and a few locks all finish late, and s
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -13,8 +14,11 @@ T = TypeVar("T")
 
 # One can work while the other waits for the disk or for git.
 _AT_ONCE = 2
-# A request that takes longer is waiting for something, and must not hold up the others.
-_TURN_SECONDS = 0.05
+# A request that waits for something must not hold up the others. While the processor is busy, though, to let in more
+# would only slow them all.
+_CHECK_SECONDS = 0.05
+_LONGEST_TURN_SECONDS = 0.25
+_BUSY_SHARE = 0.5
 
 
 class Turnstile:
@@ -23,17 +27,33 @@ class Turnstile:
 
     async def run(self, work: Callable[[], Awaitable[T]]) -> T:
         await self._turns.acquire()
-        is_held = True
-
-        def release() -> None:
-            nonlocal is_held
-            if is_held:
-                is_held = False
-                self._turns.release()
-
-        timer = asyncio.get_running_loop().call_later(_TURN_SECONDS, release)
+        turn = _Turn(self._turns.release)
         try:
             return await work()
         finally:
-            timer.cancel()
-            release()
+            turn.end()
+
+
+class _Turn:
+    """A timer and not a task, whose extra rounds of the event loop would each wait for the interpreter."""
+
+    def __init__(self, release: Callable[[], None]) -> None:
+        self._release = release
+        self._until = time.monotonic() + _LONGEST_TURN_SECONDS
+        self._timer: asyncio.TimerHandle | None = self._next_check()
+
+    def end(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._release()
+
+    def _next_check(self) -> asyncio.TimerHandle:
+        return asyncio.get_running_loop().call_later(_CHECK_SECONDS, self._check, time.process_time())
+
+    def _check(self, processor_before: float) -> None:
+        is_busy = time.process_time() - processor_before >= _BUSY_SHARE * _CHECK_SECONDS
+        if is_busy and time.monotonic() < self._until:
+            self._timer = self._next_check()
+        else:
+            self.end()

@@ -1,6 +1,8 @@
+import time
 from functools import partial
 
 import anyio
+import pytest
 
 from memd.daemon import turnstile
 from memd.daemon.turnstile import Turnstile
@@ -17,8 +19,10 @@ def crowd(work):
     anyio.run(run)
 
 
-def test_short_requests_work_two_at_a_time_in_the_order_of_arrival(monkeypatch):
-    monkeypatch.setattr(turnstile, "_TURN_SECONDS", 60)
+def test_a_busy_daemon_works_on_two_requests_at_a_time_in_the_order_of_arrival(monkeypatch):
+    monkeypatch.setattr(time, "process_time", time.monotonic)
+    monkeypatch.setattr(turnstile, "_CHECK_SECONDS", 0.001)
+    monkeypatch.setattr(turnstile, "_LONGEST_TURN_SECONDS", 60)
     working, seen = set(), []
 
     async def work(number):
@@ -32,7 +36,10 @@ def test_short_requests_work_two_at_a_time_in_the_order_of_arrival(monkeypatch):
     assert max(at_once for _, at_once in seen) == 2
 
 
-def test_requests_that_wait_do_not_hold_up_the_next():
+@pytest.mark.parametrize(("processor", "longest"), [(lambda: 0.0, 600), (time.monotonic, 0.1)], ids=["idle", "busy"])
+def test_requests_that_wait_do_not_hold_up_the_next(monkeypatch, processor, longest):
+    monkeypatch.setattr(time, "process_time", processor)
+    monkeypatch.setattr(turnstile, "_LONGEST_TURN_SECONDS", longest)
     ended = []
 
     async def work(number):
