@@ -189,7 +189,7 @@ class Indexer:
         gone = (known.keys() | self._index.problems().keys()) - {*changed, *survey.unreadable}
         try:
             self._load(sorted(gone), lambda file: self._read(file) if self._is_reachable(file, survey) else None)
-            self._load(changed, self._read)
+            self._load(sorted(changed), self._read)
         finally:
             self.progress = None
         with self._write_lock:
