@@ -1,7 +1,6 @@
 """Feeds repetitive text at two sizes to whatever reads users' text, and finds what grows faster than its input."""
 
 import gc
-import json
 import math
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from memd.guards.pure.matching import steps_of
 from memd.guards.pure.proposals import proposed_guard
 from memd.hosts import codex
 from memd.hosts.setup import json_text
-from memd.learning.pure import lessons, model_prompts, statements
+from memd.learning.pure import lessons, statements, voice
 from memd.memories.pure import appraisal
 from memd.metrics.pure import baseline_file as baseline
 from memd.resume.pure import going_on, record
@@ -23,7 +22,20 @@ from memd.sources.pure import rule_file as rules
 from memd.stale.pure import references
 from memd.store.pure import capture_file, memory_file
 from memd.sync.pure import merge
-from memd.text import frames, prompts, queries, relations, restatement, secrets, shell, terms, triggers
+from memd.text import (
+    frames,
+    model_json,
+    private_text,
+    prompts,
+    queries,
+    relations,
+    relative_dates,
+    restatement,
+    secrets,
+    shell,
+    terms,
+    triggers,
+)
 from memd.text.includes import includes
 
 UNITS = [
@@ -69,11 +81,11 @@ def _patch(text):
 
 def _trigger(text):
     memory = _memory("a", paths=(text[:500],), commands=("a " + text[:498],))
-    return triggers.specificity(memory, triggers.Action([["a", text]], [text])), triggers.trigger_keys(_memory(text))
+    return triggers.best_trigger(memory, triggers.Action([["a", text]], [text])), triggers.trigger_keys(_memory(text))
 
 
 def _objection(text):
-    return lessons.objection(lessons.Lesson(text[:500], "a quote", ()), lessons.Evidence(text, f"a quote {text}"))
+    return lessons.objection(_memory(text[:500]), lessons.Evidence(text, f"a quote {text}"))
 
 
 READERS = {
@@ -89,6 +101,9 @@ READERS = {
     "references": lambda text: references.references(_memory(text)),
     "appraisal": lambda text: (appraisal.is_passing(text), appraisal.priority(_memory(text))),
     "lessons": _objection,
+    "pastes": lambda text: voice.with_pastes_cut(text, 200),
+    "private": lambda text: (private_text.without_private(text), private_text.with_blocks_blanked(text)),
+    "dates": relative_dates.is_unanchored,
     "terms": terms.terms,
     "sentences": lambda text: (list(sentences.sentences(text)), sentences.first_sentence(text)),
     "inert": frames.inert,
@@ -96,7 +111,7 @@ READERS = {
         capture_file.parse(f"## 2030-01-01T00:00Z <!-- turn:a -->\n### Failed with status 1\n{text}\n<!-- end -->")
     ),
     "hooks": _patch,
-    "model replies": lambda text: (model_prompts.read_lessons(text), model_prompts.phrases(json.dumps(text))),
+    "model replies": lambda text: (model_json.read_items(text, {"rule"}), model_json.read_numbered(text, {"1"})),
     "front matter": lambda text: memory_file.parse("a", f"---\ntags: {text}\n---\nText.".encode()),
     "merge": lambda text: merge.merge_memory(*(f"---\ntags: {end}{text}x\n---\n{text}".encode() for end in "abc")),
     "baseline": lambda text: baseline.manual_tasks(f"### 1. a{text}b\n- requirement: {text}x"),
