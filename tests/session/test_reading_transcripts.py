@@ -10,6 +10,7 @@ import pytest
 from memd.core.errors import FormatError
 from memd.core.turns import Step
 from memd.hosts.lines import LINE_BYTES
+from memd.hosts.lines import lines_of as bounded_lines_of
 from memd.hosts.pure.transcripts import MOST_STEPS, STEP_CHARS
 from memd.hosts.table import require_host
 from memd.hosts.transcripts import read_turns
@@ -174,6 +175,12 @@ def test_odd_lines_and_injected_text_change_nothing(host, tmp_path):
     ]
     (tmp_path / "t.jsonl").write_bytes(odd.join([*lines[:20], giant, *lines[20:], last, b'{"type": "ass']))
     assert list(read_turns(host, tmp_path / "t.jsonl")) == captured(host)
+
+
+def test_a_look_at_a_files_start_does_not_follow_an_endless_line(tmp_path):
+    (file := tmp_path / "t.jsonl").write_bytes(b"first\n" + b" " * 3 * LINE_BYTES + b"\nlast\n")
+    assert list(bounded_lines_of(file, 3)) == [b"first\n"]
+    assert list(bounded_lines_of(file)) == [b"first\n", b"last\n"]
 
 
 def test_dsh_frames_are_read_from_the_sessions_folder_up_to_a_torn_one(tmp_path):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 
 from memd.core.errors import FormatError
@@ -52,7 +52,7 @@ def first_lines(file: Path) -> Iterator[bytes]:
     """None of a file that cannot be read."""
     if folders.is_file(file):
         with suppress(OSError, FormatError):
-            yield from islice(lines_of(file), _FIRST_LINES)
+            yield from lines_of(file, _FIRST_LINES)
 
 
 def _turns(host: str, file: Path) -> Iterator[Record]:
