@@ -67,8 +67,9 @@ def exact_duplicate(root: Root, draft: Memory) -> Stored | None:
 
 def waiting_duplicate(root: Root, draft: Memory) -> Pending | None:
     terms = attrgetter("guard", "priority", "supersedes", "branch")
-    for item in root.queue.unsaved():
-        if terms(item.memory) == terms(draft) and says_the_same_text(item.memory.text, draft.text):
+    alike = (name for name, text in root.queue.texts().items() if says_the_same_text(text, draft.text))
+    for item in map(root.queue.get, alike):
+        if item and item.action == "save" and terms(item.memory) == terms(draft):
             return item
     return None
 

@@ -39,21 +39,18 @@ def enqueue(store: Store, root: Root, item: Pending, session: str) -> Pending:
 
 def ranked(root: Root) -> list[Pending]:
     """What is never dropped comes first, then the surest and newest of what was learned."""
-
-    def worth(item: Pending) -> tuple[bool, float, datetime]:
-        return not _is_learned(item), item.memory.stated_confidence, item.queued
-
-    return sorted(root.queue.items(), key=worth, reverse=True)
+    return sorted(root.queue.items(), key=_worth, reverse=True)
 
 
 def trim(store: Store, root: Root) -> None:
     settings, now = store.settings().learn, store.settled_now()
     with root.lock:
-        for position, item in enumerate(filter(_is_learned, ranked(root))):
+        learned = sorted(filter(_is_learned, root.queue.learned()), key=_worth, reverse=True)
+        for position, item in enumerate(learned):
             if position >= settings.queue_size or now - item.queued > timedelta(days=settings.queue_days):
                 root.queue.remove(item.id)
                 count_drop(store.state, "queue_full" if position >= settings.queue_size else "queue_expired")
-        for item in root.queue.items():
+        for item in root.queue.pairs():
             if item.other and not (root.is_live(item.memory.id) and root.is_live(item.other)):
                 root.queue.remove(item.id)
 
@@ -71,6 +68,10 @@ def ask_which(root: Root, newer: Memory, older: Memory, relation: Relation, now:
     item = Pending(newer, _QUESTIONS[relation].format(older.id), now, action, older.id)
     if (first, second) not in root.decisions.value.settled and not root.queue.get(item.id):
         root.queue.put(item)
+
+
+def _worth(item: Pending) -> tuple[bool, float, datetime]:
+    return not _is_learned(item), item.memory.stated_confidence, item.queued
 
 
 def _is_learned(item: Pending) -> bool:

@@ -1,5 +1,7 @@
 """The review queue of one root."""
 
+import json
+
 from memd.core.stored import Pending
 from memd.store.records import Records
 from memd.store.state import State
@@ -7,6 +9,10 @@ from memd.store.state import State
 _CONFLICTS = """
 select json_extract(value, '$.memory.id'), json_extract(value, '$.other') as other from records
 where kind = 'queue' and root = ? and key > 'resolve-' and key < 'resolve.' and other != ''
+"""
+_TEXTS = """
+select json_group_object(key, json_extract(value, '$.memory.text'))
+from (select key, value from records where kind = 'queue' and root = ? order by at, rowid)
 """
 
 
@@ -26,6 +32,20 @@ class Queue:
 
     def unsaved(self) -> list[Pending]:
         return [item for item in self.items() if item.action == "save"]
+
+    def learned(self) -> list[Pending]:
+        found = self._records.where("json_extract(value, '$.memory.source') = 'learned' order by at, rowid")
+        return list(found.values())
+
+    def pairs(self) -> list[Pending]:
+        """The questions about two memories."""
+        return list(self._records.where("json_extract(value, '$.other') != ''").values())
+
+    def texts(self) -> dict[str, str]:
+        """By id, oldest first. Far quicker than `items` in a long queue."""
+        [[packed]] = self._records.state.rows(_TEXTS, [self._root])
+        texts: dict[str, str] = json.loads(packed)
+        return texts
 
     def get(self, item_id: str) -> Pending | None:
         return self._records.get(item_id)
