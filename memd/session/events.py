@@ -49,13 +49,17 @@ def event(
     by_hook: bool = False,
 ) -> Injection:
     """With `by_hook`, the start block comes as text alone, and with a prompt if the start was missed."""
-    chars = max(_TEXT_CHARS, capture.prompt_chars(params.text or "") if params.type == "prompt" else 0)
-    texts = {"text": clipped(params.text or "", chars), "output": clipped(params.output or "", _TEXT_CHARS)}
+    text = params.text or ""
+    is_long_prompt = params.type == "prompt" and len(text) > _TEXT_CHARS
+    chars = max(_TEXT_CHARS, capture.prompt_chars(text) if is_long_prompt else 0)
+    texts = {"text": clipped(text, chars), "output": clipped(params.output or "", _TEXT_CHARS)}
     params = params.model_copy(update=texts)
     if params.host:
         counters.heard(store.state, params.host, store.clock.now())
     if decision := stopping.decide(store, params):
         return Injection(context="", memories=[], decision=decision)
+    # Only now, as guards must see all of it.
+    params = params.model_copy(update={"path": params.path and clipped(params.path, _TEXT_CHARS)})
     if params.type == "fork" and params.parent:
         store.conversations.fork(params.parent, params.session)
     if params.wait_until and params.type in ("session_start", "prompt", "tool_start"):

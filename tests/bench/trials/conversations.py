@@ -37,10 +37,12 @@ def huge_events(daemon):
         ):
             with within(daemon, QUICK_SECONDS, f"{event['type']} {[*event]} of {unit!r}"):
                 daemon.call("event", **speaker, **event)
-        payload = {"hook_event_name": "UserPromptSubmit", "session_id": "h", "cwd": daemon.repo}
-        with within(daemon, QUICK_SECONDS, f"a hook of {unit!r} and learning"):
-            daemon.call("hook", host="codex", payload=json.dumps(payload | {"prompt": text[: len(text) // 2]}))
+        # No hook waits for this, and a prompt that asks to remember is read to 100,000 characters.
+        with within(daemon, 3 * QUICK_SECONDS, f"learning from {unit!r}"):
             daemon.call("distill", **speaker)
+        payload = {"hook_event_name": "UserPromptSubmit", "session_id": f"h{number}", "cwd": daemon.repo}
+        with within(daemon, QUICK_SECONDS, f"a hook of {unit!r}"):
+            daemon.call("hook", host="codex", payload=json.dumps(payload | {"prompt": text[: len(text) // 2]}))
 
 
 def long_turn(daemon):
@@ -63,7 +65,8 @@ def long_conversation(daemon):
 
 def full_conversation(daemon):
     converse(daemon, range(400), 200)
-    assert 3_900_000 < captured_bytes(daemon) < 4_100_000
+    # Each prompt and each answer is cut to 8,000 characters, and no turn is left out.
+    assert 400 * 16_000 < captured_bytes(daemon) < 400 * 17_000
 
 
 def long_queue(daemon):

@@ -39,11 +39,13 @@ def many_imported_files(daemon):
 
 
 def imported_markdown(daemon):
-    bullets = "".join(f"- Always keep {prose(number)}\n" for number in range(20_000))[: limits.FILE_BYTES]
-    for name in ("notes.md", "AGENTS.md"):
-        (file := daemon.folder / name).write_text(bullets)
+    bullets = [f"- Always keep {prose(number)}\n" for number in range(20_000)]
+    (file := daemon.folder / "AGENTS.md").write_text("".join(bullets[:5001]))
+    assert "5,000 rules" in imported(daemon, file, dry_run=True)[1]
+    for name, count in (("notes.md", 15_000), ("AGENTS.md", 5000)):
+        (file := daemon.folder / name).write_text("".join(bullets[:count]))
         with within(daemon, 40, f"a full {name}"):
-            assert imported(daemon, file, dry_run=True)[0] > 10_000
+            assert imported(daemon, file, dry_run=True)[0] == count
         sparse(file, 10_000 * MIB)
         with within(daemon, QUICK_SECONDS, f"a huge {name}"):
             assert "1,048,576 bytes" in imported(daemon, file)[1]
