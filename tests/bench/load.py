@@ -25,6 +25,7 @@ def converse(daemon, projects, number, until):
     chance, waits, shown = random.Random(number), [], 0
     for conversation in itertools.count():
         repo = chance.choice(projects)
+        parts = (f"{repo}/", f"{daemon.home}/projects/{Path(repo).name}-")
         said = {"session": f"{number}-{conversation}", "cwd": repo, "host": "bench"}
         daemon.call("event", type="session_start", **said)
         for _ in range(10):
@@ -33,7 +34,7 @@ def converse(daemon, projects, number, until):
             start = time.perf_counter()
             memories = daemon.call("event", type="prompt", text=sentence(chance, 6), **said)["memories"]
             waits.append(time.perf_counter() - start)
-            assert all(memory["path"].startswith(f"{repo}/") for memory in memories), "a memory left its project"
+            assert all(memory["path"].startswith(parts) for memory in memories), "a memory left its project"
             shown += len(memories)
             daemon.call("event", type="tool", tool="shell", command="make test", exit_code=0, **said)
             if chance.random() < 0.1:
