@@ -1,5 +1,6 @@
 """`make demo`: real hosts share one memory. Each excerpt comes from a request that the scripted model received."""
 
+import html
 import re
 import signal
 import sys
@@ -26,7 +27,8 @@ def quote(text):
 
 
 def frames(turn, tag):
-    return re.findall(f"<{tag}>.*?</{tag}>", turn.first.text, re.DOTALL)
+    """Some hosts escape angle brackets."""
+    return re.findall(f"<{tag}>.*?</{tag}>", html.unescape(turn.first.text), re.DOTALL)
 
 
 def expect(holds, claim):
