@@ -51,7 +51,7 @@ def trim(store: Store, root: Root) -> None:
                 root.queue.remove(item.id)
                 count_drop(store.state, "queue_full" if position >= settings.queue_size else "queue_expired")
         for item in root.queue.pairs():
-            if item.other and not (root.is_live(item.memory.id) and root.is_live(item.other)):
+            if not (root.is_live(item.memory.id) and root.is_live(item.other)):
                 root.queue.remove(item.id)
 
 
